@@ -1,0 +1,1 @@
+"""Geometry for robots from cameras alone."""

@@ -1,0 +1,1 @@
+"""Calibrations, images and messages, in and out, with no ROS installed."""

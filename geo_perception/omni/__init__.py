@@ -1,0 +1,1 @@
+"""A fisheye rig to 360° range."""
