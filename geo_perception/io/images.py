@@ -1,0 +1,76 @@
+"""Image files, as 8-bit grey (H, W) or RGB (H, W, 3)."""
+
+import warnings
+from io import BytesIO
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from geo_perception.arrays import Array, ByteArray
+from geo_perception.atomic import atomic_write
+from geo_perception.errors import InputError
+
+IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"})
+MAX_PIXELS = 64_000_000
+MAX_FILE_BYTES = 512 * 2**20
+_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
+_SENSOR_BITS = (10, 12, 14, 16)
+
+
+def read_image(path: Path | str) -> ByteArray:
+    """The pixels as the sensor laid them out: EXIF rotation is ignored, and so is alpha."""
+    try:
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"the file is larger than {MAX_FILE_BYTES >> 20} MB")
+        return to_uint8(_decode(Path(path).read_bytes()))
+    except UnidentifiedImageError:
+        raise InputError(f"{path} is not an image; expected one of {', '.join(_FORMATS)}") from None
+    except (OSError, SyntaxError, ValueError, IndexError, Image.DecompressionBombError, cv2.error) as error:
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split())
+        raise InputError(f"{path} can't be read: {cause}") from None
+
+
+def to_uint8(array: Array) -> ByteArray:
+    """Keep the top 8 bits of the fewest of 10, 12, 14 or 16 that hold the brightest pixel; 8-bit input is unchanged."""
+    if array.dtype == np.uint8:
+        return array
+    if (array.dtype.kind, array.dtype.itemsize) != ("u", 2):
+        raise InputError(f"the pixels are {array.dtype.name}; expected unsigned 8 or 16 bits")
+    brightest = int(array.max(initial=0))
+    bits = next(bits for bits in _SENSOR_BITS if brightest < 1 << bits)
+    return (array >> (bits - 8)).astype(np.uint8)
+
+
+def write_image(path: Path | str, image: ByteArray) -> None:
+    """Write grey or RGB in the format that the suffix names. Readers never see a part of the file."""
+    path = Path(path)
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        raise InputError(f"{path} has no image suffix; expected one of {', '.join(sorted(IMAGE_SUFFIXES))}")
+    written, encoded = cv2.imencode(path.suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image)
+    if not written:
+        raise InputError(f"{path} can't hold an image of shape {image.shape}; use .png")
+    with atomic_write(path) as stream:
+        stream.write(encoded.tobytes())
+
+
+def _decode(data: bytes) -> Array:
+    """Pillow vets the file, as OpenCV prints its complaints and pads a cut JPEG; only OpenCV keeps 16-bit colour."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="PIL")
+        image = Image.open(BytesIO(data), formats=_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise InputError(f"it is {image.width}x{image.height}; the limit is {MAX_PIXELS // 10**6} megapixels")
+        grey = Image.getmodebase(image.mode) == "L"
+        if image.format in ("JPEG", "MPO"):
+            return np.array(image.convert("L" if grey else "RGB"))
+        if image.format == "PNG":
+            image.verify()  # checksums only, which is quick
+        else:
+            image.load()
+    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    if pixels is None:
+        raise InputError("its data is corrupt")
+    return pixels if grey else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
