@@ -24,6 +24,7 @@ class Camera:
     topic: str | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "max_angle", float(self.max_angle))
         if not (1 <= self.width <= MAX_IMAGE_SIDE and 1 <= self.height <= MAX_IMAGE_SIDE):
             raise InputError(f"{self.name} is {self.width}x{self.height}; expected 1 to {MAX_IMAGE_SIDE} pixels a side")
         if not 0 < self.max_angle <= np.pi:

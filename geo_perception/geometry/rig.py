@@ -20,7 +20,7 @@ MIN_CAMERAS, MAX_CAMERAS = 2, 8
 MIN_BASELINE_M = 0.002  # less is within a calibration's own error
 MAX_BASELINE_M = 7.0  # a long van; most small rigs written in centimetres come out larger
 _SMALLEST_LIKELY_RIG_M = 0.02
-_OVERLAP_GRID = ErpGrid(48, 96)
+_OVERLAP_GRID = ErpGrid(90, 180)  # an overlap narrower than its 2° is of no use
 
 
 @dataclass(frozen=True, eq=False)

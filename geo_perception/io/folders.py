@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,8 +19,8 @@ from geo_perception.io.images import IMAGE_SUFFIXES
 logger = logging.getLogger(__name__)
 
 _MASK = re.compile(r"(?<![a-z])masks?(?![a-z])", re.IGNORECASE)
-# Seconds with a fraction, or an integer too large to be a frame counter; words may stand around it.
-_STAMP = re.compile(r"\D*(\d+\.\d+|[1-9]\d{8,})\D*")
+# Seconds with a fraction, seconds_nanoseconds, or an integer too large to be a frame counter.
+_STAMP = re.compile(r"\D*(\d+\.\d+|\d{10}_\d{9}|[1-9]\d{8,})\D*")
 _LONE_FRAME_SLOP_S = Decimal("0.02")  # one frame per camera gives no period to judge by
 
 
@@ -34,7 +35,7 @@ def rig_frames(folder: Path | str, rig: Rig) -> list[FrameFiles]:
     folders = camera_folders(Path(folder), rig)
     names = [camera.name for camera in rig.cameras]
     logger.info("Image folders: %s", ", ".join(f"{n} in {f.name}" for n, f in zip(names, folders, strict=True)))
-    files = [natsorted(_images(sub), key=lambda path: path.name) for sub in folders]
+    files = _without_strays([sorted(_images(sub)) for sub in folders])
     if not any(files):
         raise InputError(f"the camera folders in {folder} hold no images")
     labels = [
@@ -82,6 +83,13 @@ def _images(folder: Path) -> Iterator[Path]:
             yield path
 
 
+def _without_strays(files: list[list[Path]]) -> list[list[Path]]:
+    """Among numbered frames, an image with no number and no twin in another folder, such as preview.png, is none."""
+    counts = Counter(path.stem for paths in files for path in paths)
+    kept = [[path for path in paths if counts[path.stem] > 1 or re.search(r"\d", path.stem)] for paths in files]
+    return kept if any(kept) else files
+
+
 def _without_names(stem: str, names: Sequence[str]) -> str:
     """`cam0_0001` -> `_0001`. A name that is only a number could be the frame's own, so it needs a separator."""
     for name in map(re.escape, names):
@@ -92,14 +100,18 @@ def _without_names(stem: str, names: Sequence[str]) -> str:
 
 def _frame_keys(files: list[list[Path]], labels: list[list[str]]) -> Sequence[Sequence[Hashable]]:
     """For each camera's files, keys that are equal across cameras within a frame."""
-    stems = [[path.stem for path in paths] for paths in files]
-    for texts in (stems, labels):
-        if len(set().union(*texts)) == max(map(len, texts)):
-            return texts
     if all(_STAMP.fullmatch(label) for camera in labels for label in camera):
-        return _group_stamps([[Decimal(_STAMP.sub(r"\1", label)) for label in camera] for camera in labels], files)
+        stamps = [[Decimal(_STAMP.sub(r"\1", label).replace("_", ".")) for label in camera] for camera in labels]
+        return stamps if _one_camera_has_all(stamps) else _group_stamps(stamps, files)
+    for texts in ([[path.stem for path in paths] for paths in files], labels):
+        if _one_camera_has_all(texts):
+            return texts
     numbers = [[tuple(map(int, re.findall(r"\d+", label))) for label in camera] for camera in labels]
     return numbers if all(len(set(camera)) == len(camera) for camera in numbers) else labels
+
+
+def _one_camera_has_all(keys: Sequence[Sequence[Hashable]]) -> bool:
+    return len(set().union(*keys)) == max(len(set(camera)) for camera in keys)
 
 
 def _group_stamps(stamps: list[list[Decimal]], files: list[list[Path]]) -> list[list[int]]:

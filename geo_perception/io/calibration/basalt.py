@@ -51,8 +51,9 @@ def _camera(name: str, entry: Field, size: Field) -> Camera:
     model, keys = entry["camera_type"].choice(_MODELS)
     values = entry["intrinsics"]
     projection, own = values.numbers_at("fx fy cx cy"), values.numbers_at(keys)
+    as_one_list = keys.startswith("k1")
     with located(name):
-        lens = model(*projection, own) if model in (Pinhole, KannalaBrandt) else model(*projection, *own)
+        lens = model(*projection, *([own] if as_one_list else own))
     valid_radius = values["rpmax"].number() if "rpmax" in values else 0  # on the plane z = 1; 0 is no limit
     return Camera(name, lens, *size.size(), max_angle=np.arctan(valid_radius) if valid_radius > 0 else np.pi)
 

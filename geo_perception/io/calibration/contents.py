@@ -1,5 +1,6 @@
 """What a calibration file holds, whatever its format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from geo_perception.arrays import FloatArray
@@ -10,7 +11,7 @@ from geo_perception.geometry import Camera
 @dataclass(frozen=True)
 class Calibration:
     cameras: list[Camera]
-    frame_from_camera: list[FloatArray] | None = None  # None when the file has no poses
+    frame_from_camera: Sequence[FloatArray] | None = None  # None when the file has no poses
     body_frame: bool = False  # whether that frame has x forward and z up
 
     def only_camera(self) -> Camera:

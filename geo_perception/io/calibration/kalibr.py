@@ -110,7 +110,7 @@ def _poses(document: Field, names: list[str], path: Path) -> list[FloatArray] | 
         if not all(_agreement(links, imu_from_camera)):
             return _reconcile(links, imu_from_camera, names, path)
     if len(links) == len(chain):
-        poses = [np.eye(4)]
+        poses: list[FloatArray] = [np.eye(4)]
         for camera_from_previous in links:
             poses.append(poses[-1] @ invert(camera_from_previous))
         return poses
@@ -149,7 +149,7 @@ def _reconcile(links: list[FloatArray], poses: list[FloatArray], names: list[str
     if any(as_written) or not any(_agreement(links, inverted)):
         raise InputError(
             f"T_cn_cnm1 and T_cam_imu put {names[1 + as_written.index(False)]} in different places; "
-            "delete whichever is out of date from every camera"
+            "check that both are in metres, or delete the wrong one from every camera"
         )
     logger.warning(
         "%s: T_cam_imu contradicts T_cn_cnm1 unless it is read the other way round, as T_imu_cam. "

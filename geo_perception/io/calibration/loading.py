@@ -98,6 +98,6 @@ def _read_folder(folder: Path) -> Calibration:
             cameras.append(calibration.only_camera())
             if calibration.frame_from_camera is None or not calibration.body_frame:
                 raise InputError("it has no pose on the vehicle; expected WoodScape's `extrinsic`")
-            poses += calibration.frame_from_camera
+            poses.append(calibration.frame_from_camera[0])
     order = natsorted(range(len(paths)), key=lambda index: cameras[index].name)
     return Calibration([cameras[index] for index in order], [poses[index] for index in order], body_frame=True)

@@ -1,6 +1,6 @@
 """OpenCV FileStorage with a camera matrix: one camera, or a stereo pair with R and T.
 
-ROS's camera_info YAML has the same layout. OpenCV fixes no key names, so those of its samples and common tools are read.
+ROS's camera_info YAML has the same layout. OpenCV fixes no key names, so the usual ones are all read.
 """
 
 import logging
