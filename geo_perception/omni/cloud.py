@@ -12,16 +12,19 @@ from geo_perception.io.ply import POINT
 
 def point_cloud(range_m: FloatArray, panorama: ByteArray) -> Array:
     """One `POINT` for each finite range, in row order."""
-    range_m = np.asarray(range_m, np.float32)
-    colour = cv2.cvtColor(panorama, cv2.COLOR_RGB2BGRA).view(np.uint32)[..., 0]
-    colour &= 0x00FFFFFF
-    planes = [cv2.multiply(axis, range_m) for axis in _ray_planes(*range_m.shape)]
-    points = cv2.merge([*planes, colour.view(np.float32)])
-    # Viewed as one 16-byte number each, points are selected several times faster than as records.
-    return points.view(np.complex128).ravel()[np.isfinite(range_m).ravel()].view(POINT)
+    finite = np.isfinite(range_m).ravel()
+    ranges = range_m.ravel()[finite]
+    cloud = _unit_points(*range_m.shape)[finite].view(POINT)
+    for axis in "xyz":
+        cloud[axis] *= ranges
+    colours = cv2.cvtColor(panorama, cv2.COLOR_RGB2BGRA).view(np.uint32).ravel()[finite]
+    np.bitwise_and(colours, 0x00FFFFFF, out=cloud.view(np.uint32)[3::4])
+    return cloud
 
 
 @lru_cache(maxsize=4)
-def _ray_planes(height: int, width: int) -> FloatArray:
-    """(3, H, W)"""
-    return np.ascontiguousarray(np.moveaxis(ErpGrid(height, width).rays, -1, 0), np.float32)
+def _unit_points(height: int, width: int) -> Array:
+    """Each pixel's point at 1 m, as one 16-byte number: NumPy selects those faster than records or rows."""
+    points = np.zeros((height, width, 4), np.float32)
+    points[..., :3] = ErpGrid(height, width).rays
+    return points.view(np.complex128).ravel()

@@ -19,7 +19,6 @@ class BandScan:
     def __init__(self, grid: ErpGrid, band_m: tuple[float, float], range_min: float, range_max: float) -> None:
         low, high = band_m
         self.angle_min = float(grid.longitudes[-1])
-        self.angle_increment = 2 * np.pi / grid.width
         self.range_min = range_min
         self.range_max = min(range_max, (high - low) / (MIN_BAND_ROWS * np.pi / grid.height))
         if self.range_max <= range_min:

@@ -1,16 +1,13 @@
 """Pinhole depth images cut from the range panorama, for mappers that expect a depth camera."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from geo_perception.arrays import FloatArray
 from geo_perception.errors import InputError
-from geo_perception.geometry import ErpGrid
+from geo_perception.geometry import LINK_FROM_OPTICAL, ErpGrid, pose_from_rpy
 
 # Yaw to the left and pitch downwards, in degrees.
 DIRECTIONS = {"front": (0, 0), "left": (90, 0), "back": (180, 0), "right": (-90, 0), "up": (0, -90), "down": (0, 90)}
-
-_BODY_FROM_OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 
 
 class PinholeView:
@@ -23,9 +20,9 @@ class PinholeView:
         self.size = 2 * round(half_width * grid.width / (2 * np.pi))
         focal, centre = self.size / (2 * half_width), (self.size - 1) / 2
         self.camera_matrix = np.array([[focal, 0, centre], [0, focal, centre], [0, 0, 1]])
-        rotation = Rotation.from_euler("ZY", DIRECTIONS[name], degrees=True).as_matrix() @ _BODY_FROM_OPTICAL
-        self.rig_from_view = np.eye(4)
-        self.rig_from_view[:3, :3] = rotation
+        yaw, pitch = np.radians(DIRECTIONS[name])
+        self.rig_from_view = pose_from_rpy((0, 0, 0), (0, pitch, yaw)) @ LINK_FROM_OPTICAL
+        rotation = self.rig_from_view[:3, :3]
 
         y, x = (np.indices((self.size, self.size)) - centre) / focal
         rays = np.stack([x, y, np.ones_like(x)], -1) @ rotation.T

@@ -30,7 +30,7 @@ def plane(normal, distance):
 def test_a_wall_on_the_left_appears_at_positive_angles():
     scan = scan_of()
     beams = scan(plane((0, 1, 0), 2))
-    sine = np.sin(scan.angle_min + scan.angle_increment * np.arange(len(beams)))
+    sine = np.sin(scan.angle_min + np.linspace(0, 2 * np.pi, len(beams), endpoint=False))
     np.testing.assert_allclose(beams, np.where(sine >= 2 / 10, 2 / sine, np.inf), rtol=1e-5)
 
 
