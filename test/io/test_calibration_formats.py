@@ -278,6 +278,8 @@ BAD_FILES = {
     "binary": b"\x89PNG\0\0",
     "known format": b"some words",
     "line 2 is not valid YAML": b"a: 1\n b: 2",
+    "spaces, not tabs": b"a:\n  b: [1]\n\tc: 2",
+    "can't be parsed": b'a: "\\U99999999"',
     "not valid JSON": b'{"value0": ',
     "a appears twice": b'{"a": 1, "a": 2}',
     "nested more than": b"[" * 100_000,

@@ -1,6 +1,7 @@
 """Typed access to a parsed file, with errors that name the field."""
 
 import math
+import re
 import reprlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -79,7 +80,7 @@ class Field:
         return [Field(entry, f"{self.place}[{index}]") for index, entry in enumerate(self.value)]
 
     def text(self) -> str:
-        if not isinstance(self.value, str) or not self.value.strip().isprintable():
+        if not isinstance(self.value, str) or re.search(r"[\x00-\x1f\ud800-\udfff]", self.value.strip()):
             raise self.unexpected("one line of text")
         return self.value.strip()
 

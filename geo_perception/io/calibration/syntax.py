@@ -32,17 +32,20 @@ def read_text(path: Path) -> str:
 
 def parse(text: str) -> Field:
     try:
-        if re.match(r'\s*\{\s*"', text):
+        if re.match(r'\s*\{\s*["/]', text):
             return Field(json.loads(text, object_pairs_hook=_mapping, parse_float=str, parse_int=str))
         if text.lstrip().startswith("<"):
             return Field(_parse_xml(text))
         return Field(_parse_yaml(text))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise InputError(f"line {line} is not valid YAML: {error.problem}") from None
+        advice = "; indent with spaces, not tabs" if re.search(r"(?m)^ *\t", text) else ""
+        raise InputError(f"line {line} is not valid YAML: {error.problem}{advice}") from None
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
-    except (yaml.YAMLError, ElementTree.ParseError) as error:
+    except InputError:
+        raise
+    except (yaml.YAMLError, ElementTree.ParseError, ValueError, OverflowError) as error:
         raise InputError(f"it can't be parsed: {error}") from None
     except RecursionError:
         raise InputError("it is nested too deeply") from None
