@@ -67,7 +67,7 @@ def _decode(data: bytes) -> Array:
             return np.array(image.convert("L" if grey else "RGB"))
         if image.format == "PNG":
             image.verify()  # checksums only, which is quick
-        else:
+        elif not any(tile[0].startswith("ppm") for tile in image.tile):  # Pillow takes seconds over a deep PNM
             image.load()
     flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)

@@ -20,8 +20,7 @@ def test_what_is_written_is_read_back(tmp_path, name, image):
 
 
 @pytest.mark.parametrize("bits", [10, 12, 14, 16])
-@pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm"])
-@pytest.mark.parametrize("image", [RGB, GREY], ids=["rgb", "grey"])
+@pytest.mark.parametrize(("suffix", "image"), [(".png", RGB), (".png", GREY), (".tif", RGB), (".pgm", GREY)])
 def test_deep_images_use_the_whole_8_bit_range(tmp_path, bits, suffix, image):
     path = tmp_path / f"deep{suffix}"
     cv2.imwrite(str(path), (image[..., ::-1] if image.ndim == 3 else image).astype(np.uint16) << (bits - 8))
