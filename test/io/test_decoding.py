@@ -110,7 +110,9 @@ def test_a_real_robots_compressed_images_match_its_raw_ones(real_data):
     copies = bag_images(real_data / "bags/ctu_compressed.bag")
     assert len(originals) == 4
     for topic, message in originals.items():
-        assert np.abs(decode_image(copies[f"{topic}/compressed"]).astype(int) - decode_image(message)).mean() < 5
+        original, copy = decode_image(message), decode_image(copies[f"{topic}/compressed"])
+        assert np.corrcoef(original.ravel(), copy.ravel())[0, 1] > 0.98
+        np.testing.assert_allclose(copy.mean((0, 1)), original.mean((0, 1)), atol=1)  # red and blue are 3.6 apart
 
 
 def test_other_real_images_decode_and_compressed_depth_is_refused(real_data):
