@@ -68,12 +68,12 @@ def pack(image: Array) -> Array:
 
 
 def build_atlas(photos: Sequence[ByteArray] = ()) -> Array:
-    """(textures, texels) int32. `photos` are RGB."""
+    """(textures, texels) int32. `photos` are RGB or grey."""
     rng = np.random.default_rng(0)
     rows = [pack(noise(rng)[..., None].repeat(3, 2)) for _ in NOISE]
     rows += [pack(cells(rng)[0][..., None].repeat(3, 2)) for _ in GRIDS]
     rows += [pack(pattern(rng)) for _ in PATTERNS]
     for photo in photos:
-        image = cv2.resize(photo, (SIZE, SIZE), interpolation=cv2.INTER_AREA) / 255
+        image = np.atleast_3d(cv2.resize(photo, (SIZE, SIZE), interpolation=cv2.INTER_AREA)) * np.full(3, 1 / 255)
         rows.append(pack(image * np.clip(0.48 / (image.mean() + 1e-3), 0.6, 1.5)))
     return np.stack(rows)

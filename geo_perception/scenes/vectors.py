@@ -13,7 +13,7 @@ f32: Any = numba.float32
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}, "error_model": "numpy"}
 allocating_kernel = numba.njit(cache=True, nogil=True, **_OPTIONS)
 # Inlined, and with no reference counts on arrays: calls and counts would take three quarters of the time.
-kernel = numba.njit(cache=True, _nrt=False, forceinline=True, **_OPTIONS)
+kernel = numba.njit(cache=True, forceinline=True, **{**_OPTIONS, "_nrt": False})
 
 
 @kernel
