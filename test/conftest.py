@@ -1,6 +1,32 @@
+import os
 from pathlib import Path
 
 import pytest
+
+from geo_perception.omni import OmniDepth
+from geo_perception.scenes import demo_rig, render_rig
+
+
+@pytest.fixture(scope="session", autouse=True)
+def graph_cache(pytestconfig):
+    """Exported graphs are shared by all tests and their subprocesses, and stay out of the user's own cache."""
+    os.environ.setdefault("GEO_PERCEPTION_CACHE", str(pytestconfig.cache.mkdir("graphs")))
+
+
+@pytest.fixture(scope="session")
+def ring():
+    return demo_rig(400)
+
+
+@pytest.fixture(scope="session")
+def room(ring):
+    """A rendered frame, with its truth at the fast preset's size."""
+    return render_rig(ring, 0, 160)
+
+
+@pytest.fixture(scope="session")
+def fast(ring, graph_cache):
+    return OmniDepth(ring, preset="fast")
 
 
 @pytest.fixture(scope="session")

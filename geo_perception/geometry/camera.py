@@ -50,15 +50,19 @@ class Camera:
         seen = self._usable(np.asarray(pixels)) & (rays[..., 2] >= np.cos(self.max_angle))
         return np.where(seen[..., None], rays, np.nan)
 
-    def resized(self, width: int, height: int) -> "Camera":
-        """The camera of an image scaled evenly from the calibrated size."""
-        if (width, height) == (self.width, self.height):
-            return self
+    def check_size(self, width: int, height: int) -> None:
+        """Refuse an image that is not the calibrated one, evenly scaled."""
         if not self._scales_evenly_to(width, height):
             raise InputError(
                 f"{self.name} is {width}x{height} but the calibration says {self.width}x{self.height}; "
                 "recalibrate or crop the image"
             )
+
+    def resized(self, width: int, height: int) -> "Camera":
+        """The camera of an image scaled evenly from the calibrated size."""
+        if (width, height) == (self.width, self.height):
+            return self
+        self.check_size(width, height)
         lens = self.lens.scaled(width / self.width, height / self.height)
         mask = None if self.mask is None else _resample(self.mask, width, height)
         return replace(self, lens=lens, width=width, height=height, mask=mask)
