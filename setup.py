@@ -3,6 +3,8 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "geo_perception"
+PC = "platform_machine == 'x86_64'"
+# Third-party builds, for tests and trials. A robot uses its own ROS.
 ROS_WHEELS = [
     "ros-jazzy-rclpy[fastrtps]==7.1.6",
     "ros-jazzy-diagnostic-msgs",
@@ -24,8 +26,32 @@ setup(
         (f"share/{NAME}/launch", glob("launch/*.py")),
         (f"share/{NAME}/config", glob("config/*")),
     ],
-    install_requires=["numpy>=1.21"],
-    extras_require={"ros": ROS_WHEELS},
+    install_requires=[
+        "click>=8",
+        "jinja2>=3",
+        "natsort>=8",
+        "numba>=0.59",
+        "numpy>=1.21",
+        "onnx>=1.17",
+        "onnxruntime>=1.18",
+        "onnxscript>=0.5",
+        "opencv-python-headless>=4.5",
+        "openvino>=2026.0",
+        "openvino-telemetry>=2026.5",  # honours the opt-out that the package sets
+        "pillow>=9",
+        "pyyaml>=5.4",
+        "safetensors>=0.4",
+        "scipy>=1.8",
+        "torch>=2.6",
+        "tqdm>=4.60",
+    ],
+    extras_require={
+        "ros": ROS_WHEELS,
+        "train": [],
+        "surface": [],
+        "tensorrt": [f"tensorrt>=10.3; {PC}"],  # JetPack brings its own
+        "test": ["pytest>=8", f"tensorrt-rtx-cu13-libs; {PC}", f"tensorrt-rtx-cu13-bindings; {PC}"],
+    },
     entry_points={
         "console_scripts": [
             f"geo-perception = {NAME}.cli.main:main",

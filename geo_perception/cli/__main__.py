@@ -1,0 +1,3 @@
+from geo_perception.cli.main import main
+
+main()
