@@ -11,7 +11,7 @@ from geo_perception.nodes.builder import BUILD
 
 try:
     from tf2_msgs.msg import TFMessage
-except ModuleNotFoundError:
+except ImportError:
     TFMessage = None
 
 TOPIC = "/tf_static"

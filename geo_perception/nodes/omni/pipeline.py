@@ -79,7 +79,7 @@ class Pipeline:
 
     def _build(self, make_rig: Callable[[], Rig]) -> None:
         self._health.fault = "building the estimator"
-        logger.info("Building the estimator; the first time for a rig, this can take a minute")
+        logger.info("Building the estimator; the first time, this can take a minute")
         try:
             estimator = OmniDepth(make_rig(), self._estimator_options)
             self._built = _Built(make_rig, estimator, Products(estimator, self._options))
