@@ -50,7 +50,7 @@ setup(
         "train": [],
         "surface": [],
         "tensorrt": [f"tensorrt>=10.3; {PC}"],  # JetPack brings its own
-        "test": ["pytest>=8", f"tensorrt-rtx-cu13-libs; {PC}", f"tensorrt-rtx-cu13-bindings; {PC}"],
+        "test": ["pytest>=8", "rosbags", f"tensorrt-rtx-cu13-libs; {PC}", f"tensorrt-rtx-cu13-bindings; {PC}"],
     },
     entry_points={
         "console_scripts": [

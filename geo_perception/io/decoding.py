@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
 
 from geo_perception.arrays import Array, ByteArray
 from geo_perception.errors import InputError
-from geo_perception.io.images import _decode, to_uint8
+from geo_perception.io.images import image_from_bytes, to_uint8
 from geo_perception.io.messages import Message
 
 
@@ -103,12 +102,7 @@ def _decompress(message: Message) -> ByteArray:
     original, _, codec = message.format.partition(";")
     if "compressedDepth" in codec:
         raise InputError(f"the format {message.format!r} holds depth; send the camera's JPEG or PNG images")
-    try:
-        image = to_uint8(_decode(bytes(message.data)))
-    except UnidentifiedImageError:
-        raise InputError(f"the {message.format!r} data is not an image; send JPEG or PNG") from None
-    except (OSError, SyntaxError, ValueError, IndexError, Image.DecompressionBombError, cv2.error) as error:
-        raise InputError(f"the {message.format!r} image is truncated or corrupt: {error}") from None
+    image = image_from_bytes(bytes(message.data), f"the {message.format!r} data")
     if image.ndim == 2 and original.startswith("bayer_") and original in ENCODINGS:
         return _converted(image, ENCODINGS[original].to_rgb)
     # A codec takes what it is given for BGR.

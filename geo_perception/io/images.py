@@ -23,13 +23,21 @@ def read_image(path: Path | str) -> ByteArray:
     """The pixels as the sensor laid them out: EXIF rotation is ignored, and so is alpha."""
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"the file is larger than {MAX_FILE_BYTES >> 20} MB")
-        return to_uint8(_decode(Path(path).read_bytes()))
+            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB")
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}") from None
+    return np.require(image_from_bytes(data, str(path)), requirements="W")
+
+
+def image_from_bytes(data: bytes, name: str) -> ByteArray:
+    """An image file's content, possibly read-only. Errors call it `name`."""
+    try:
+        return to_uint8(_decode(data))
     except UnidentifiedImageError:
-        raise InputError(f"{path} is not an image; expected one of {', '.join(_FORMATS)}") from None
+        raise InputError(f"{name} is not an image; expected one of {', '.join(_FORMATS)}") from None
     except (OSError, SyntaxError, ValueError, IndexError, Image.DecompressionBombError, cv2.error) as error:
-        cause = getattr(error, "strerror", None) or " ".join(str(error).split())
-        raise InputError(f"{path} can't be read: {cause}") from None
+        raise InputError(f"{name} can't be read: {' '.join(str(error).split())}") from None
 
 
 def to_uint8(array: Array) -> ByteArray:
@@ -64,7 +72,7 @@ def _decode(data: bytes) -> Array:
             raise InputError(f"it is {image.width}x{image.height}; the limit is {MAX_PIXELS // 10**6} megapixels")
         grey = Image.getmodebase(image.mode) == "L"
         if image.format in ("JPEG", "MPO"):
-            return np.array(image.convert("L" if grey else "RGB"))
+            return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
         if image.format == "PNG":
             image.verify()  # checksums only, which is quick
         elif not any(tile[0].startswith("ppm") for tile in image.tile):  # Pillow takes seconds over a deep PNM

@@ -87,7 +87,7 @@ def test_compressed_images_follow_their_format(pixels, codec, form, truth):
 @pytest.mark.parametrize("codec", ["JPEG", "PNG"])
 @pytest.mark.parametrize("cut", [40, 10**6])
 def test_a_compressed_image_that_is_cut_short_is_refused(codec, cut):
-    with pytest.raises(InputError, match=r"truncated or corrupt|not an image"):
+    with pytest.raises(InputError, match=r"can't be read|not an image"):
         decode_image(compressed(PICTURE, codec, codec.lower(), cut))
 
 

@@ -54,7 +54,7 @@ def test_a_compressed_side_by_side_image_with_masks_and_a_qos_override(calibrati
     with Bench(calibration=str(calibration), **options) as bench:
         bench.listen("omni/range")
         corrupt = partial(send, cv2.imencode(".jpg", strip)[1].tobytes()[:5000])
-        bench.status(lambda message: "truncated or corrupt" in message, corrupt, START_S)
+        bench.status(lambda message: "truncated" in message, corrupt, START_S)
         assert not bench.heard["omni/range"]
         assert_same_range(*bench.answer(partial(send, cv2.imencode(".png", strip)[1].tobytes())), expected)
         for topic, policy in ("scan", ReliabilityPolicy.BEST_EFFORT), ("points", ReliabilityPolicy.RELIABLE):
