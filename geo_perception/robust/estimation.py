@@ -14,13 +14,13 @@ from geo_perception.robust.kernels.refinement import polish
 from geo_perception.robust.kernels.search import fit
 from geo_perception.robust.kernels.support import pose_of
 from geo_perception.robust.matches import Matches
-from geo_perception.robust.strategy import Strategy, dominant_plane
+from geo_perception.robust.strategy import Strategy
 from geo_perception.robust.verdict import Support, rotation_alone
 
 METHODS = ("ranked", "paper", "least_squares")
 FEWEST_MATCHES = (4, 8, 6)  # for H, F and E
 MOST_SEARCHED = 4096  # more matches only sharpen a model, which the final refinement does with all of them
-POLISH_REACH, POLISH_SCALE, POLISH_STEPS = 2.5, 0.4, 5  # the first two in narrowed thresholds
+POLISH_REACH, POLISH_SCALE, POLISH_STEPS = 2.0, 0.4, 5  # the first two in thresholds, which for F and E are narrowed
 WIDE = 1e6  # thresholds: a reach that takes every match, and a scale that makes the loss least squares
 
 
@@ -76,12 +76,13 @@ def _search(strategy: Strategy, method: str) -> Status:
 def _finished(matches: Matches, whole: Problem, maps: Array, strategy: Strategy, method: str) -> Fit:
     reach, scale = (WIDE, WIDE) if method == "least_squares" else (POLISH_REACH, POLISH_SCALE)
     problem = strategy.problem
-    model = polish(whole._replace(metric=problem.metric), strategy.model, reach, scale, POLISH_STEPS)
+    everything = whole if matches.kind == HOMOGRAPHY else whole._replace(metric=problem.metric)
+    model = polish(everything, strategy.model, reach, scale, POLISH_STEPS)
     if not np.isfinite(model).all():
         model = strategy.model
     if matches.kind == ESSENTIAL:
         return _posed(matches, problem, model)
-    planar = matches.kind == FUNDAMENTAL and Support(problem, model).lacks_parallax(dominant_plane(problem, model)[1])
+    planar = matches.kind == FUNDAMENTAL and Support(problem, model).lacks_parallax(strategy.parallax)
     return _success(matches, matches.restored(model, maps), Status.PLANAR_SCENE if planar else Status.OK)
 
 

@@ -90,7 +90,9 @@ class Matches:
     def restored(self, model: FloatArray, maps: FloatArray) -> FloatArray:
         """A conditioned H or F in pixels. H ends in 1 unless that entry is 0; F has unit norm."""
         first, second = maps
-        matrix = (np.linalg.inv(second) if self.kind == HOMOGRAPHY else second.T) @ model.reshape(3, 3) @ first
+        (scale, _, x), (_, _, y), _ = second.tolist()
+        undone = np.array([[1, 0, -x], [0, 1, -y], [0, 0, scale]]) / scale if self.kind == HOMOGRAPHY else second.T
+        matrix = undone @ model.reshape(3, 3) @ first
         if self.kind == HOMOGRAPHY and abs(matrix[2, 2]) > 1e-8 * np.abs(model[6:]).max():
             return np.asarray(matrix / matrix[2, 2])
         return np.asarray(matrix / np.copysign(np.linalg.norm(matrix), matrix.flat[np.abs(matrix).argmax()]))

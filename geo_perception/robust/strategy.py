@@ -2,30 +2,42 @@
 
 import math
 import time
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from geo_perception.arrays import Array
 from geo_perception.robust.kernels.problem import FUNDAMENTAL, HOMOGRAPHY, SAMPLE_SIZES, Problem
-from geo_perception.robust.kernels.refinement import tune
+from geo_perception.robust.kernels.refinement import polish, tune
 from geo_perception.robust.kernels.residuals import squared_errors, within
 from geo_perception.robust.kernels.sampling import sample
 from geo_perception.robust.kernels.search import search
 from geo_perception.robust.verdict import Support
 
+
+class Effort(NamedTuple):
+    """Numbers of samples. They differ because a sample costs 1, 2 and 8 µs for H, F and E."""
+
+    first: int  # in the first round; each later round doubles the total
+    patience: int  # after these, a model that beats chance is taken even if a better one can't be ruled out
+    rival: int  # among the matches that the best model leaves
+    inner_rounds: int
+    inner: int  # in each round, among the best model's own matches
+    inner_extra: int  # matches beyond the fewest, which steady such a sample
+
+
+EFFORTS = (Effort(32, 512, 16, 1, 16, 0), Effort(32, 256, 24, 4, 8, 3), Effort(24, 96, 12, 2, 8, 3))
 # The search's stride and smallest set, as shares of its matches, and how good a step must be to earn a refit.
-PAPER_SEARCH, QUICK_SEARCH = (0.03, 0.2, 0.0), (0.2, 0.3, 0.7)
+PAPER_SEARCH, QUICK_SEARCH = (0.03, 0.2, 0.0), (0.3, 0.4, 0.7)
 FIRST_PREFIX = 32
-FIRST_ROUND, LONGEST_ROUND, MAX_SAMPLES = 32, 512, 8192
-PATIENCE = 512  # samples, after which a model that beats chance is taken even if a better can't be ruled out
+LONGEST_ROUND, MAX_SAMPLES = 512, 4096
 CERTAINTY = 3.0  # samples of inliers alone that should have been drawn by now: 95% sure of one
 TUNED = 2  # models of each round
 # Noise narrows the threshold to this many deviations, and by no more than this factor.
 DEVIATIONS, NARROWEST = 3.0, 0.15
-INNER_REACH, INNER_ROUNDS, INNER_SAMPLES = 5.0, (1, 3, 3), 8  # rounds for H, F and E
-INNER_EXTRA, INNER_GAIN = 3, 0.0
-PLANE_REACH, PLANE_SAMPLES, PARALLAX_SAMPLES = 2.0, 16, 48
+INNER_REACH, PLANE_REACH = 5.0, 2.0  # in thresholds
+PLANE_SAMPLES, FIRST_PAIRS, MAX_PAIRS = 16, 48, 1024
 NO_PLANE = np.empty(0)
 
 
@@ -47,6 +59,7 @@ class Strategy:
         self.problem, self.deadline = problem, deadline
         self.score, self.model = 0.0, np.zeros(9)
         self.searches = self.samples = 0
+        self._effort = EFFORTS[problem.kind]
         self._all, self._needed = np.arange(problem.points.shape[1]), SAMPLE_SIZES[problem.kind]
 
     @property
@@ -68,38 +81,61 @@ class Strategy:
             before, rest = self.score, np.flatnonzero(self.squares > INNER_REACH**2)
             if len(rest) <= max(before, 2 * self._needed) or not self.in_time:
                 break
-            self._sample(rest, prefixes(FIRST_PREFIX // 2, len(rest), FIRST_ROUND // 2), keep=1)
+            self._sample(rest, prefixes(FIRST_PREFIX // 2, len(rest), self._effort.rival), keep=1)
             if self.score < 1.1 * before:
                 break
 
     def narrow(self) -> None:
-        """Fit the threshold to the inliers' noise: under a loose one, many wrong epipolar geometries score alike."""
+        """Tighten the threshold: under a loose one, wrong epipolar geometries score alike and nearby planes merge."""
         squares = self.squares
-        inliers = np.sort(squares[squares < 1])
-        if self.problem.kind != HOMOGRAPHY and len(inliers) >= 3 * self._needed:
-            factor = min(max(DEVIATIONS * math.sqrt(inliers[len(inliers) // 2]) / 0.6745, NARROWEST), 1)
-            self.problem = self.problem._replace(metric=self.problem.metric * factor**2)
-            self.score, self.model = tune(self.problem, self.model, 0.0)
+        inliers = squares[squares < 1]
+        if len(inliers) < 3 * self._needed:
+            return
+        if self.problem.kind == HOMOGRAPHY:
+            factor = 0.5  # its errors come more from surfaces that aren't quite flat than from noise
+        else:
+            factor = min(max(DEVIATIONS * math.sqrt(np.sort(inliers)[len(inliers) // 2]) / 0.6745, NARROWEST), 1)
+        self.problem = self.problem._replace(metric=self.problem.metric * factor**2)
+        self.score, self.model = tune(self.problem, self.model, 0.0)
 
     def sharpen(self) -> None:
         """Look for a better optimum close by, which a plane or a narrow view can hide."""
-        if self.problem.kind == FUNDAMENTAL and self.in_time:
-            plane, parallax = dominant_plane(self.problem, self.model)
-            beyond = np.flatnonzero(parallax > 2 * PLANE_REACH)
-            if len(beyond) > 3:
-                self._sample(beyond, prefixes(10, len(beyond), PARALLAX_SAMPLES), plane, TUNED + 1)
-        for _ in range(INNER_ROUNDS[self.problem.kind]):
+        beyond_plane = self._leave_plane() if self.problem.kind == FUNDAMENTAL and self.in_time else None
+        for _ in range(self._effort.inner_rounds):
             near = within(self.squares, INNER_REACH)
-            if len(near) <= self._needed + INNER_EXTRA or not self.in_time:
+            if len(near) > self._needed + self._effort.inner_extra and self.in_time:
+                self._sample(near, np.full(self._effort.inner, len(near)), TUNED, self._effort.inner_extra)
+        # A plane's noise can favour a wrong F by more than a few matches off it are worth; those decide all the same.
+        if beyond_plane is not None and Support(self.problem, self.model).lacks_parallax(self.parallax):
+            candidate = polish(self.problem, beyond_plane, 2.0, 1.0, 3)
+            if not Support(self.problem, candidate).lacks_parallax(self.parallax):
+                self.model = candidate
+
+    @property
+    def parallax(self) -> Array:
+        return self._plane[1]
+
+    @cached_property
+    def _plane(self) -> tuple[Array, Array]:
+        return dominant_plane(self.problem, self.model)
+
+    def _leave_plane(self) -> Array | None:
+        """Sample epipoles from the matches off the dominant plane, and give the model that most of those support."""
+        beyond, drawn = np.flatnonzero(self.parallax > 3 * PLANE_REACH), np.empty(0, np.int64)
+        kind, points, singles, metric = self.problem
+        off, models = Problem(kind, points.take(beyond, 1), singles.take(beyond, 1), metric), []
+        while len(beyond) > 3 and len(drawn) < MAX_PAIRS and self.in_time:
+            sizes = prefixes(10, len(beyond), max(FIRST_PAIRS, len(drawn)))
+            models += [*(found := sample(off, self._all, sizes, self.samples, 0, self._plane[0], TUNED))]
+            self._tune(found)
+            drawn, self.samples = np.concatenate([drawn, sizes]), self.samples + len(sizes)
+            if self._certain(beyond, drawn, 2):
                 break
-            before = self.score
-            self._sample(near, np.full(INNER_SAMPLES, len(near)), extra=INNER_EXTRA)
-            if self.score < INNER_GAIN * before:
-                break
+        return max(models, key=lambda model: len(within(squared_errors(off, model), 1.0)), default=None)
 
     def _pursue(self, pool: Array) -> None:
         """Search ever longer prefixes, with ever more samples between, until the best model is convincing."""
-        prefix, count, drawn = FIRST_PREFIX, FIRST_ROUND, np.empty(0, np.int64)
+        prefix, count, drawn = FIRST_PREFIX, self._effort.first, np.empty(0, np.int64)
         while len(drawn) < MAX_SAMPLES and (self.in_time or not len(drawn)):
             if prefix < 4 * len(pool) or prefix == FIRST_PREFIX:
                 self._search(pool[:prefix], QUICK_SEARCH)
@@ -107,21 +143,29 @@ class Strategy:
             sizes = prefixes(FIRST_PREFIX // 2, longest, count)
             self._sample(pool, sizes)
             drawn = np.concatenate([drawn, sizes])
-            # A model always fits its own sample, so those matches say nothing of how clean a prefix is.
-            others = np.maximum(np.cumsum(self.squares[pool] < 1)[drawn - 1] - self._needed, 0)
-            if ((others / np.maximum(drawn - self._needed, 1)) ** self._needed).sum() > CERTAINTY:
+            if self._certain(pool, drawn, self._needed):
                 return
-            if len(drawn) >= PATIENCE and Support(self.problem, self.model).is_convincing():
+            if len(drawn) >= self._effort.patience and Support(self.problem, self.model).is_convincing():
                 return
             prefix, count = 4 * prefix, min(len(drawn), LONGEST_ROUND)
+
+    def _certain(self, pool: Array, drawn: Array, size: int) -> bool:
+        """Whether samples of this size, from these prefixes of the pool, would have found the best model by now."""
+        # A model always fits its own sample, so those matches say nothing of how clean a prefix is.
+        others = np.maximum((self.squares[pool] < 1).cumsum()[drawn - 1] - size, 0)
+        return bool(((others / np.maximum(drawn - size, 1)) ** size).sum() > CERTAINTY)
 
     def _search(self, subset: Array, settings: tuple[float, float, float]) -> None:
         self.searches += 1
         self._offer(*search(self.problem, subset, *settings))
 
-    def _sample(self, pool: Array, sizes: Array, plane: Array = NO_PLANE, keep: int = TUNED, extra: int = 0) -> None:
-        self._offer(*sample(self.problem, pool, sizes, self.samples, extra, plane, keep, self.score))
+    def _sample(self, pool: Array, sizes: Array, keep: int = TUNED, extra: int = 0) -> None:
+        self._tune(sample(self.problem, pool, sizes, self.samples, extra, NO_PLANE, keep))
         self.samples += len(sizes)
+
+    def _tune(self, models: Array) -> None:
+        for model in models:
+            self._offer(*tune(self.problem, model, self.score))
 
     def _offer(self, score: float, model: Array) -> None:
         if score > self.score:
@@ -131,8 +175,10 @@ class Strategy:
 def dominant_plane(problem: Problem, model: Array) -> tuple[Array, Array]:
     """The homography that explains most of an F's inliers, and each match's distance from it, in thresholds."""
     inliers = within(squared_errors(problem, model), 1.0)
-    if len(inliers) <= SAMPLE_SIZES[HOMOGRAPHY]:
-        return NO_PLANE, np.zeros(problem.points.shape[1])
     planar = problem._replace(kind=HOMOGRAPHY, metric=problem.metric * PLANE_REACH**2)
-    plane = sample(planar, inliers, np.full(PLANE_SAMPLES, len(inliers)), 0, 0, NO_PLANE, 1, 0.0)[1]
+    sizes = np.full(PLANE_SAMPLES * (len(inliers) > SAMPLE_SIZES[HOMOGRAPHY]), len(inliers))
+    found = sample(planar, inliers, sizes, 0, 0, NO_PLANE, 1)
+    if not len(found):
+        return NO_PLANE, np.zeros(problem.points.shape[1])
+    plane = tune(planar, found[0], 0.0)[1]
     return plane, PLANE_REACH * np.sqrt(squared_errors(planar, plane), dtype=np.float64)

@@ -10,6 +10,7 @@ from geo_perception.arrays import Array
 HOMOGRAPHY, FUNDAMENTAL, ESSENTIAL = range(3)
 SAMPLE_SIZES = (4, 7, 5)
 
+f32: Any = numba.float32
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -1,11 +1,10 @@
 """Errors and scores: transfer error into the second image for H, and Sampson's distance for F and E."""
 
 import numpy as np
-from numba import float32 as f32
 
 from geo_perception.arrays import Array
 from geo_perception.robust.kernels.algebra import cofactors, entries, epipole, match
-from geo_perception.robust.kernels.problem import ESSENTIAL, HOMOGRAPHY, Problem, kernel
+from geo_perception.robust.kernels.problem import ESSENTIAL, HOMOGRAPHY, Problem, f32, kernel
 
 FAR = 1e30
 

@@ -5,7 +5,6 @@ import numpy as np
 from geo_perception.arrays import Array
 from geo_perception.robust.kernels.algebra import entries, match, product, rescale, skew
 from geo_perception.robust.kernels.problem import SAMPLE_SIZES, Problem, kernel
-from geo_perception.robust.kernels.refinement import tune
 from geo_perception.robust.kernels.residuals import score
 from geo_perception.robust.kernels.solvers import solve
 
@@ -16,7 +15,7 @@ def scramble(state: int) -> int:
     z = np.uint64(state) + np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(1))
+    return int(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(1)))
 
 
 @kernel
@@ -48,10 +47,8 @@ def beyond_plane(problem: Problem, pair: Array, plane: Array) -> Array:
 
 
 @kernel
-def sample(
-    problem: Problem, pool: Array, sizes: Array, first: int, extra: int, plane: Array, keep: int, rival: float
-) -> tuple[float, Array]:
-    """Draw one sample from each prefix of the pool that `sizes` names, and tune the `keep` best models.
+def sample(problem: Problem, pool: Array, sizes: Array, first: int, extra: int, plane: Array, keep: int) -> Array:
+    """The `keep` best models of one sample from each prefix of the pool that `sizes` names.
 
     A sample has `extra` matches beyond the fewest. Given a `plane`, the samples are pairs of matches off it.
     """
@@ -66,10 +63,4 @@ def sample(
             value = score(problem, models[k], squares, values[worst])
             if value > values[worst]:
                 values[worst], kept[worst] = value, models[k]
-    best, winner = 0.0, np.zeros(9)
-    for k in range(keep):
-        if values[k] > 0:
-            value, model = tune(problem, kept[k], max(best, rival))
-            if value > best:
-                best, winner = value, model
-    return best, winner
+    return kept[values > 0]

@@ -14,7 +14,7 @@ def closest(squares: Array, subset: Array, count: int) -> Array:
     """About `count` of the subset, with the smallest errors: by bisection on their bits, which sort as they do."""
     bits, keys = squares.view(np.int32), np.empty(len(subset), np.int32)
     for i in range(len(subset)):
-        keys[i] = bits[subset[i]]
+        keys[i] = bits[subset[i]] & 0x7FFFFFFF
     limit = np.int32(0)
     for bit in range(30, 14, -1):
         trial, below = np.int32(limit | (1 << bit)), 0
@@ -54,21 +54,22 @@ def walk(problem: Problem, subset: Array, model: Array, sizes: Array, promise: f
 
     A model that has the share `promise` of the best score is also refitted to all its inliers.
     """
-    squares, trial = np.empty(problem.points.shape[1], np.float32), np.empty(problem.points.shape[1], np.float32)
+    errors, squares = np.empty(problem.points.shape[1], np.float32), np.empty(problem.points.shape[1], np.float32)
     best, winner, best_size = score(problem, model, squares, -1.0), model, len(subset)
+    score(problem, model, errors, np.inf)  # a poor model's idea of orientation must not decide the ranking
     for size in sizes:
-        core = closest(squares, subset, size)
-        model = fit(problem, core, model)
-        value = score(problem, model, squares, -1.0)
+        model = fit(problem, closest(errors, subset, size), model)
+        if score(problem, model, errors, np.inf) < promise * best:
+            continue
+        value, inliers = score(problem, model, squares, -1.0), within(squares, 2.0)
         if value > best:
             best, winner, best_size = value, model, size
-        inliers = within(squares, 2.0)
-        if value >= promise * best and len(inliers) > SAMPLE_SIZES[problem.kind]:
+        if len(inliers) > SAMPLE_SIZES[problem.kind]:
             refitted = step(problem, model, thinned(inliers), 1.0)
-            value = score(problem, refitted, trial, best)
+            value = score(problem, refitted, squares, best)
             if value > best:
                 best, winner, best_size, model = value, refitted, size, refitted
-                squares, trial = trial, squares
+                score(problem, model, errors, np.inf)
     return best, winner, best_size
 
 

@@ -66,7 +66,7 @@ def solve(problem: Problem, chosen: Array) -> Array:
     """Every model that could explain the chosen matches, (n, 9), each of unit length."""
     kind, normal = problem.kind, np.zeros((9, 9))
     add_gram(normal, equations(problem, chosen))
-    iterations = 1 if len(chosen) == SAMPLE_SIZES[kind] else 4  # a null space needs only one
+    iterations = 1 if len(chosen) == SAMPLE_SIZES[kind] else (12, 4, 3)[kind]  # a null space needs only one
     if kind == HOMOGRAPHY:
         return smallest_eigenvectors(normal, 1, iterations)
     basis = smallest_eigenvectors(normal, 9 - SAMPLE_SIZES[kind], iterations)
