@@ -50,6 +50,8 @@ def _estimate(matches: Matches, method: str, deadline: float) -> Fit:
         if status is Status.OK or few:
             break
     result = _finished(matches, whole, maps, strategy, method) if status is Status.OK else _failure(matches, status)
+    if result.model is not None and method != "least_squares" and result.inliers.sum() < FEWEST_MATCHES[matches.kind]:
+        result = _failure(matches, Status.NO_CONSENSUS)  # the threshold or the coordinates are beyond float32
     return replace(result, searches=strategy.searches, samples=strategy.samples)
 
 
@@ -90,6 +92,8 @@ def _posed(matches: Matches, problem: Problem, model: Array) -> Fit:
     support = Support(problem, model)
     inliers = support.inliers if len(support.inliers) else np.arange(len(support.squares))
     rotation, (x, y, z) = pose_of(problem, model, inliers)
+    if not np.abs(rotation @ rotation.T - np.eye(3)).max() < 1e-6:  # the solver broke down
+        return _failure(matches, Status.NO_CONSENSUS)
     turn, parallax = rotation_alone(problem, inliers, rotation)
     if support.lacks_parallax(parallax):
         rotation, translation, status = turn, np.zeros(3), Status.PURE_ROTATION

@@ -85,3 +85,14 @@ def test_a_camera_that_stands_still_is_a_pure_rotation():
     assert fit.status == "pure_rotation"
     np.testing.assert_allclose(fit.R, np.eye(3), atol=1e-6)
     assert find_fundamental(x, x).status == "planar_scene"
+
+
+@every_kind
+def test_absurd_input_gives_a_supported_model_or_none(find):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        shape, scale = (rng.choice([4, 6, 8, 12, 40]), 2), 10.0 ** rng.choice([-8, 0, 3, 6, 11])
+        x1, other = (scale * draw(size=shape) for draw in rng.choice([rng.random, rng.standard_cauchy, rng.poisson], 2))
+        x2 = (other, x1, x1 + scale / 100, -x1)[rng.integers(4)]
+        fit = find(x1, x2, threshold=10.0 ** rng.choice([-9, 0, 4]))
+        assert fit.model is None or (np.isfinite(fit.model).all() and fit.inliers.sum() >= 4)
