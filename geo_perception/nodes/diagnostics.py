@@ -1,8 +1,11 @@
 """Publishing a node's health on /diagnostics, and counting events for it."""
 
+import logging
+import math
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from statistics import median
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -10,7 +13,10 @@ from rclpy.node import Node
 from geo_perception.nodes import qos
 from geo_perception.nodes.builder import BUILD
 
+logger = logging.getLogger(__name__)
+
 WINDOW_S = 2.0
+LOG_PERIOD_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,26 @@ class Events:
     @property
     def rate_hz(self) -> float:
         return self.recent / WINDOW_S
+
+
+class Refusals:
+    """Bad input from one source, and its latest cause."""
+
+    def __init__(self) -> None:
+        self.events, self.cause = Events(), ""
+        self._logged_at = -math.inf
+
+    def add(self, what: str, cause: str) -> None:
+        """Count one, and log it unless another was in the log just now."""
+        self.events.add()
+        self.cause = cause
+        if time.monotonic() - self._logged_at >= LOG_PERIOD_S:
+            self._logged_at = time.monotonic()
+            logger.warning("%s (%d so far): %s", what, self.events.total, cause)
+
+
+def typical(samples: deque[float]) -> str:
+    return f"{median(samples.copy() or [math.nan]):.1f}"
 
 
 class DiagnosticsPublisher:

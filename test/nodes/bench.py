@@ -26,12 +26,18 @@ from geo_perception.nodes.builder import BUILD
 
 needs_tf = pytest.mark.skipif(not static_tf.AVAILABLE, reason="needs tf2_msgs: pip install ./test/tf2_msgs")
 
-NODE = [sys.executable, "-m", "geo_perception.nodes.omni_depth"]
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 START_S, ANSWER_S = 240, 40  # generous, for a cold cache on a loaded machine
 PERIOD_S = 0.1
 
 _numbers = itertools.count()
+
+
+def command_of(executable):
+    return [sys.executable, "-m", f"geo_perception.nodes.{executable}"]
+
+
+NODE = command_of("omni_depth")
 
 
 def pixels(message):
@@ -47,6 +53,8 @@ def assert_same_range(message, expected):
 class Bench:
     """Topics and frames are under `name`, so that benches don't hear each other."""
 
+    executable = "omni_depth"
+
     def __init__(self, command=None, environment=None, **parameters):
         self.name = f"bench{next(_numbers)}"
         self.node = rclpy.create_node("bench", namespace=self.name, use_global_arguments=False)
@@ -60,16 +68,26 @@ class Bench:
 
         self._folder = tempfile.TemporaryDirectory()
         self._log, file = Path(self._folder.name, "log"), Path(self._folder.name, "parameters.yaml")
-        given = {"preset": "fast", "frame_id": self.frame("rig"), **parameters}
+        given = self.usual_parameters() | parameters
         given = {
             key.format(name=self.name): v.format(name=self.name) if isinstance(v, str) else v
             for key, v in given.items()
         }
         file.write_text(yaml.safe_dump({"/**": {"ros__parameters": given}}))
-        command = command or [*NODE, "--ros-args", "-r", "__ns:=/{name}", "--params-file", "{file}"]
+        command = command or [
+            *command_of(self.executable),
+            "--ros-args",
+            "-r",
+            "__ns:=/{name}",
+            "--params-file",
+            "{file}",
+        ]
         with self._log.open("w") as log:
             words = [word.format(name=self.name, file=file) for word in command]
             self.process = subprocess.Popen(words, stdout=log, stderr=log, env=environment)
+
+    def usual_parameters(self):
+        return {"preset": "fast", "frame_id": self.frame("rig")}
 
     def __enter__(self):
         return self
@@ -156,7 +174,7 @@ class Bench:
         return self.until(complete, lambda: stamps.append(feed()))
 
     def call(self, kind, service, request):
-        client = self.node.create_client(kind, f"omni_depth/{service}")
+        client = self.node.create_client(kind, f"{self.executable}/{service}")
         self.until(client.service_is_ready, seconds=START_S)
         future = client.call_async(request)
         self.until(future.done, seconds=START_S)
@@ -168,7 +186,7 @@ class Bench:
         return self.call(ChangeState, "change_state", request).success
 
     def _on_diagnostics(self, message):
-        if message.status[0].name == f"{self.name}/omni_depth":
+        if message.status[0].name == f"{self.name}/{self.executable}":
             self._status = message.status[0]
 
     def _on_tf(self, message):

@@ -1,21 +1,14 @@
 """What the node notes about its own running, and the verdict for /diagnostics."""
 
-import logging
-import math
-import time
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from statistics import median
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from geo_perception.errors import InputError
-from geo_perception.nodes.diagnostics import Events, Report
+from geo_perception.nodes.diagnostics import Events, Refusals, Report, typical
 
-logger = logging.getLogger(__name__)
-
-LOG_PERIOD_S = 5.0  # for each topic, so that one bad camera doesn't hide another
 _SLOW_SHARE = 0.7  # of the fastest camera's rate
 _FRAMES_TO_COMPARE_RATES = 8
 _TIMED_SETS = 10
@@ -30,13 +23,6 @@ class Stream:
     unstamped: Events = field(default_factory=Events)
 
 
-@dataclass
-class _Refusals:
-    events: Events = field(default_factory=Events)
-    cause: str = ""
-    logged_at: float = -math.inf
-
-
 class Health:
     def __init__(self) -> None:
         self.streams: dict[str, Stream] = {}
@@ -47,16 +33,11 @@ class Health:
         self.latency_ms: deque[float] = deque(maxlen=_TIMED_SETS)
         self.covered: list[str] = []  # in the last set
         self.backend = self.waiting_for = self.fault = ""
-        self._refusals: defaultdict[str, _Refusals] = defaultdict(_Refusals)
+        self._refusals: defaultdict[str, Refusals] = defaultdict(Refusals)
 
     def refuse(self, topic: str, error: InputError) -> None:
-        """Count a bad message, and log it unless that topic was in the log just now."""
-        refusals = self._refusals[topic]
-        refusals.events.add()
-        refusals.cause = str(error)
-        if time.monotonic() - refusals.logged_at >= LOG_PERIOD_S:
-            refusals.logged_at = time.monotonic()
-            logger.warning("Skipped a bad message on %s (%d so far): %s", topic, refusals.events.total, error)
+        """Each topic is throttled by itself, so that one bad camera doesn't hide another."""
+        self._refusals[topic].add(f"Skipped a bad message on {topic}", str(error))
 
     def report(self, subscribed: bool) -> Report:
         refusals = self._refusals.copy()  # the worker may be adding
@@ -87,15 +68,11 @@ class Health:
         return {
             "backend": self.backend,
             "rate_hz": f"{self.published.rate_hz:.1f}",
-            "latency_ms": _typical(self.latency_ms),
-            "inference_ms": _typical(self.inference_ms),
-            "stamp_skew_ms": _typical(self.skew_ms),
+            "latency_ms": typical(self.latency_ms),
+            "inference_ms": typical(self.inference_ms),
+            "stamp_skew_ms": typical(self.skew_ms),
             "dropped_sets": str(self.offered - self.taken),
             "unmatched_images": str(sum(s.received.total - s.matched.total for s in self.streams.values())),
             "bad_messages": str(bad_messages),
             **{f"camera{i}_rate_hz": f"{s.received.rate_hz:.1f}" for i, s in enumerate(self.streams.values())},
         }
-
-
-def _typical(samples: deque[float]) -> str:
-    return f"{median(samples.copy() or [math.nan]):.1f}"

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from geo_perception.errors import InputError
 from geo_perception.geometry.rig import MAX_CAMERAS, MIN_CAMERAS
-from geo_perception.settings import check_settings, setting
+from geo_perception.nodes.options import LifecycleOptions
+from geo_perception.settings import setting
 
 
 @dataclass(frozen=True)
-class NodeOptions:
-    autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
+class NodeOptions(LifecycleOptions):
     calibration: str = setting("", "The rig's calibration file; empty means camera_info and /tf_static")
     masks: str = setting("", "A folder of body masks, <camera>.png, white where usable")
     cameras: int = setting(4, "How many cameras there are, when no file says", limits=(MIN_CAMERAS, MAX_CAMERAS))
@@ -28,7 +28,7 @@ class NodeOptions:
     view_fov_deg: float = setting(90.0, "The field of view of the pinhole depth images", limits=(10, 140))
 
     def __post_init__(self) -> None:
-        check_settings(self)
+        super().__post_init__()
         if self.mounting and (len(self.mounting) != 6 or not all(map(math.isfinite, self.mounting))):
             raise InputError(f"mounting is {list(self.mounting)}; expected x, y, z in metres, then 3 angles in radians")
         if self.mounting and not self.base_frame:
