@@ -2,12 +2,13 @@
 <package format="3">
   <name>geo_perception</name>
   <version>0.1.0</version>
-  <description>360° depth from a fisheye rig, as a library, a command and a ROS 2 node</description>
+  <description>360° depth from a fisheye rig and robust two-view geometry, as a library, a command and ROS 2 nodes</description>
   <maintainer email="maintainers@example.com">geo_perception maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geo_perception_interfaces</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -56,6 +56,7 @@ setup(
         "console_scripts": [
             f"geo-perception = {NAME}.cli.main:main",
             f"omni_depth = {NAME}.nodes.omni_depth:main",
+            f"robust_estimator = {NAME}.nodes.robust_estimator:main",
         ]
     },
 )

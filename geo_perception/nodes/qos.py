@@ -12,6 +12,7 @@ from geo_perception.errors import InputError
 from geo_perception.io.messages import Message
 
 DIAGNOSTICS = QoSProfile(depth=10)
+SERVICE = QoSProfile(depth=1000)  # the default of 10 would lose the requests of a burst without a word
 STATIC_TF_OUT = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STATIC_TF_IN = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -1,4 +1,4 @@
-"""The launch file, through `ros2 launch` on the package as colcon installs it."""
+"""The launch files, through `ros2 launch` on the package as colcon installs it."""
 
 import os
 import shutil
@@ -11,6 +11,7 @@ pytest.importorskip("launch_ros", reason="launch comes with a system ROS")
 
 from ament_index_python import get_package_prefix, get_packages_with_prefixes
 from nodes.bench import Bench
+from two_views import pair
 
 if not shutil.which("ros2") or "geo_perception" not in get_packages_with_prefixes():
     pytest.skip("needs `ros2`, and this package built with colcon and sourced", allow_module_level=True)
@@ -42,5 +43,16 @@ def test_the_launch_file_runs_the_node_with_its_arguments(own_profile, calibrati
         assert (message.height, message.header.frame_id) == (160, bench.frame("rig"))  # from the parameter file
         assert bench.node.count_subscribers("/clock") == 1
         assert os.path.samefile(environment_of_node(bench.process)[PROFILE], profile)
+        assert bench.stop() == 0
+        assert "finished cleanly" in bench.log
+
+
+def test_the_estimator_is_launched_with_its_arguments(ros):
+    from nodes.service_bench import Request, ServiceBench, request
+
+    command = ["ros2", "launch", "--noninteractive", "geo_perception", "robust_estimator.launch.py"]
+    with ServiceBench([*command, "namespace:={name}", "params_file:={file}"], max_matches=400) as bench:
+        assert bench.ask(request(Request.FUNDAMENTAL, pair(0))).status == "ok"
+        assert "max_matches is 400" in bench.ask(request(Request.FUNDAMENTAL, pair(0, 300))).message
         assert bench.stop() == 0
         assert "finished cleanly" in bench.log

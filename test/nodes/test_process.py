@@ -14,15 +14,23 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
-from nodes.bench import NODE, START_S, Bench, figures
+from nodes.bench import NODE, START_S, Bench, command_of, figures
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
 from geo_perception.nodes.omni.options import NodeOptions
 from geo_perception.nodes.process import STOP_DEADLINE_S
+from geo_perception.nodes.robust.options import ServiceOptions
 from geo_perception.omni.options import OmniOptions
 
 pytestmark = pytest.mark.usefixtures("ros")
+
+
+def hiding(folder, *packages):
+    """An environment in which these packages are empty, whether they are installed or not."""
+    for package in packages:
+        (folder / f"{package}.py").touch()
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
 
 
 @pytest.mark.parametrize(
@@ -104,16 +112,27 @@ def test_a_signal_while_the_estimator_is_built_ends_it_in_time(calibration):
 
 
 def test_without_tf2_msgs_it_runs_and_says_that_tf_is_off(calibration, scene, estimator, tmp_path):
-    (tmp_path / "tf2_msgs.py").touch()  # hides the package, if there is one
-    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    with Bench(environment={**os.environ, "PYTHONPATH": path}, calibration=str(calibration)) as bench:
+    environment = hiding(tmp_path, "tf2_msgs", "geo_perception_interfaces")
+    with Bench(environment=environment, calibration=str(calibration)) as bench:
         bench.listen("omni/range")
         bench.running(partial(bench.send, scene.images))
         assert "TF is off" in bench.log
 
 
-def test_the_sample_parameter_file_shows_the_true_defaults():
-    sample = yaml.safe_load((Path(__file__).parents[2] / "config/omni_depth.yaml").read_text())
-    assert (
-        sample["/**/omni_depth"]["ros__parameters"].items() <= (asdict(NodeOptions()) | asdict(OmniOptions())).items()
+def test_without_its_interfaces_the_estimator_says_how_to_build_them(tmp_path):
+    environment = hiding(tmp_path, "geo_perception_interfaces")
+    ended = subprocess.run(
+        command_of("robust_estimator"), capture_output=True, text=True, env=environment, timeout=START_S
     )
+    assert ended.returncode == 2
+    (line,) = ended.stderr.splitlines()
+    assert "pip install ./interfaces" in line
+
+
+@pytest.mark.parametrize(
+    ("node", "defaults"),
+    [("omni_depth", asdict(NodeOptions()) | asdict(OmniOptions())), ("robust_estimator", asdict(ServiceOptions()))],
+)
+def test_the_sample_parameter_file_shows_the_true_defaults(node, defaults):
+    sample = yaml.safe_load((Path(__file__).parents[2] / f"config/{node}.yaml").read_text())
+    assert sample[f"/**/{node}"]["ros__parameters"].items() <= defaults.items()
