@@ -240,7 +240,7 @@ def _undistorted(points: ArrayLike, camera: FloatArray, distortion: ArrayLike | 
     coefficients = numbers(() if distortion is None else distortion, "the distortion").ravel()
     if len(coefficients) not in (0, 4, 5, 8, 12, 14):
         raise InputError(f"there are {len(coefficients)} distortion coefficients; expected 4, 5, 8, 12, 14 or None")
-    return cv2.undistortPoints(pixels[:, None], camera, coefficients, P=ideal) if len(pixels) else pixels
+    return _pixels(cv2.undistortPoints(pixels[:, None], camera, coefficients, P=ideal)) if len(pixels) else pixels
 
 
 def _method_of(params: UsacParams) -> int:
