@@ -13,7 +13,7 @@ PRESET_HEIGHTS = {"quality": 320, "fast": 160}
 class OmniOptions:
     preset: str = setting("quality", "quality gives a 320x640 panorama, fast 160x320", choices=(*PRESET_HEIGHTS,))
     min_range_m: float = setting(0.0, "Nearest range to look for; 0 suits it to the rig's size", limits=(0, 100))
-    min_confidence: float = setting(0.1, "Range below this confidence is unknown", limits=(0, 1))
+    min_confidence: float = setting(0.2, "Range below this confidence is unknown", limits=(0, 1))
     backend: str = setting("auto", "What runs the network", choices=BACKENDS)
     weights: str = setting("", "A safetensors file; empty means the packaged student")
     threads: int = setting(0, "CPU threads for the network; 0 means all cores", limits=(0, 256))

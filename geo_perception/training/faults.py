@@ -13,6 +13,13 @@ def soften(x: Tensor) -> Tensor:
     )
 
 
+def glare(like: Tensor) -> Tensor:
+    """Soft bright patches in other places for each camera, as from a polished floor, glass or a lens's ghosts."""
+    batch, cameras, _, height, width = like.shape
+    field = F.interpolate(torch.randn(batch, cameras, 12, 40, device=like.device), (height, width), mode="bicubic")
+    return (field - 1.9).clamp(min=0)[:, :, None]
+
+
 def develop(linear: Tensor, masks: Tensor, off_axis: Tensor) -> Tensor:
     """Linear radiance (B, N, 3, H, W) -> 8-bit-like images in 0..1.
 
@@ -35,6 +42,7 @@ def develop(linear: Tensor, masks: Tensor, off_axis: Tensor) -> Tensor:
     gain = torch.exp(per_rig(-2.8, -0.7) + mismatch * (0.2 * per_camera() + 0.05 * per_camera(3))) / metered
     vignette = 1 - (per_rig(-0.1, 0.6) + 0.04 * per_camera()).clamp(0, 0.7) * off_axis.clamp(max=1.1) ** 3
     x = linear * gain * vignette
+    x = x + glare(x) * (per_rig(0, 1) < 0.4) * per_rig(-3, 0.5).exp()
     glow = F.avg_pool2d(F.avg_pool2d(x.flatten(0, 1).clamp(max=8), 8), 5, 1, 2)
     glow = F.interpolate(glow, scale_factor=8.0, mode="bilinear").view_as(x)
     x = (

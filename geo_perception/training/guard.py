@@ -32,7 +32,7 @@ def loss_of(guard: Guard, batch: Examples) -> Tensor:
         usual = evidence.mean((0, 2, 3), keepdim=True)
         evidence = torch.where(torch.rand(*evidence.shape[:2], 1, 1) < DROPOUT, usual, evidence)
     area = 0.3 + torch.tensor(np.cos(ErpGrid(*log_error.shape[2:]).latitudes), dtype=torch.float32)[:, None]
-    logits = guard(evidence.contiguous(memory_format=torch.channels_last), log_error)
+    logits = guard(evidence.contiguous(memory_format=torch.channels_last), log_error, batch["mismatch"].float())
     losses = [
         F.binary_cross_entropy_with_logits(verdict, (labels == 1).float(), area * (labels != IGNORED))
         for verdict, labels in zip(logits, (batch["too_close"], batch["right"]), strict=True)
@@ -66,8 +66,8 @@ def fit_guard(sets: list[Examples], steps: int) -> Guard:
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--weights", type=Path, default=PACKAGED_WEIGHTS, show_default=False, help="The student to start from")
 @click.option("--textures", type=click.Path(exists=True, file_okay=False, path_type=Path), help="A folder of photos")
-@click.option("--scenes", type=click.IntRange(5), default=1000, help="Every fifth is rendered at the full size")
-@click.option("--steps", type=click.IntRange(20), default=4000)
+@click.option("--scenes", type=click.IntRange(5), default=1500, help="Every fifth is rendered at the full size")
+@click.option("--steps", type=click.IntRange(20), default=12000)
 def main(out: Path, weights: Path, textures: Path | None, scenes: int, steps: int) -> None:
     """Write the student, with a newly fitted guard, to OUT."""
     photos = [path for path in sorted(textures.iterdir()) if path.suffix.lower() in IMAGE_SUFFIXES] if textures else []

@@ -32,7 +32,8 @@ class Evidence(nn.Module):
 
     def forward(self, views: Tensor, masks: Tensor, offsets: Tensor) -> Tensor:
         prediction = self.student(views.float()[None] / 255, masks.float()[None], offsets[None])
-        maps = (prediction.refined.inverse, prediction.refined.baseline, prediction.log_error, prediction.evidence)
+        refined = prediction.refined
+        maps = (refined.inverse, refined.baseline, refined.mismatch, prediction.log_error, prediction.evidence)
         return torch.cat([x.flatten() for x in maps])
 
 
@@ -51,8 +52,8 @@ def guard_examples(seed: int, atlas: Array, weights: Path, preset: str) -> dict[
     for views in random_views(seed, atlas, slots, grid, VARIANTS):
         inputs = (views.images * 255).round().byte(), views.masks.byte(), views.offsets
         output = evidence_runner(weights, slots, preset)(*(x.contiguous().numpy() for x in inputs))
-        maps, evidence = np.split(output, [3 * grid.height * grid.width])
-        inverse, baseline, log_error = maps.reshape(3, grid.height, grid.width)[:, ::2, ::2]
+        maps, evidence = np.split(output, [4 * grid.height * grid.width])
+        inverse, baseline, mismatch, log_error = maps.reshape(4, grid.height, grid.width)[:, ::2, ::2]
         truth, unseen = views.inverse.numpy()[::2, ::2], baseline < MIN_BASELINE_RADII
         right = np.abs(np.log((inverse.clip(0) + ERROR_OFFSET) / (truth + ERROR_OFFSET))) < TOLERANCE
         borderline = (truth > 1 / TOO_CLOSE) & (truth < TOO_CLOSE)
@@ -60,6 +61,7 @@ def guard_examples(seed: int, atlas: Array, weights: Path, preset: str) -> dict[
             {
                 "evidence": evidence.reshape(EVIDENCE, grid.height // 8, -1).astype(np.float16),
                 "log_error": log_error[None].astype(np.float16),
+                "mismatch": mismatch[None].astype(np.float16),
                 "too_close": np.where(unseen | borderline, IGNORED, truth > 1)[None].astype(np.int8),
                 "right": np.where(unseen, IGNORED, right)[None].astype(np.int8),
             }

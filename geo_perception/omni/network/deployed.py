@@ -15,8 +15,8 @@ MODEL = "omni_student"
 MAX_ITERATIONS = 16
 MIN_BASELINE_RADII = 0.05  # with less across a ray, it has no parallax to measure
 MIN_PARALLAX_PX = 0.1  # with less, a point can't be told from infinity
-# Missing an obstacle costs more than a gap: from the first chance the range is unknown, from the second too close.
-SUSPECT_CHANCE, TOO_CLOSE_CHANCE = 0.1, 0.7
+SUSPECT_ODDS = 0.5  # of "too close" against "right", from which the range is unknown: a gap costs less than a miss
+TOO_CLOSE_CHANCE = 0.7
 
 
 def load_student(path: Path) -> Student:
@@ -52,12 +52,12 @@ class DeployedStudent(nn.Module):
         """
         unit_m, min_range_m, min_confidence = limits.unbind()
         prediction = self.student(views.float()[None] * (1 / 255), masks.float()[None], offsets[None])
-        inverse, _, baseline, colour = (x[0] for x in prediction.refined)
+        inverse, _, _, baseline, colour = (x[0] for x in prediction.refined)
         close, right = torch.sigmoid(prediction.too_close[0]), torch.sigmoid(prediction.right[0])
 
         parallax_px = inverse * (2 * offsets.norm(dim=1).max() * views.shape[2] / math.pi)
         range_m = torch.where(parallax_px < MIN_PARALLAX_PX, math.inf, unit_m / inverse.clamp(min=1e-6))
-        confidence = torch.where((baseline < MIN_BASELINE_RADII) | (close > SUSPECT_CHANCE), 0.0, right)
+        confidence = torch.where((baseline < MIN_BASELINE_RADII) | (close > SUSPECT_ODDS * right), 0.0, right)
         confidence = torch.where(confidence < min_confidence, 0.0, confidence)
         range_m = torch.where(range_m < min_range_m, -math.inf, range_m)
         range_m = torch.where(confidence > 0, range_m, math.nan)

@@ -23,6 +23,7 @@ ERROR_OFFSET = 0.1  # the network predicts its error in log(inverse range + this
 class Refined(NamedTuple):
     inverse: Tensor  # (B, 1, H, W)
     residual: Tensor  # (B, 1, H, W), the disagreement that no range explains
+    mismatch: Tensor  # (B, 1, H, W), 0 where the cameras' detail is the same, 1 where it is unrelated or absent
     baseline: Tensor  # (B, 1, H, W) in rig radii, across the ray; 0 where fewer than two cameras see the point
     colour: Tensor  # (B, 3, H, W)
 
@@ -81,4 +82,4 @@ def refine(inverse: Tensor, log_error: Tensor, images: Tensor, grey: Tensor, mas
     facing = layout.facing(rays)
     weight = seen * (3 * facing).exp()  # the camera nearest to the ray has the least parallax to hide things
     colour = (layout.sample(images, grids[0], "nearest") * weight).sum(1) / weight.sum(1).clamp(min=1e-3)
-    return Refined(inverse, residual, baseline_across(seen, facing, layout), colour)
+    return Refined(inverse, residual, own_mismatch, baseline_across(seen, facing, layout), colour)

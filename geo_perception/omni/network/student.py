@@ -72,4 +72,4 @@ class Student(nn.Module):
         inverse, log_error = (narrow(x) for x in self.upsample(hidden, appearance, inverse))
         refined = refine(inverse, log_error, images, grey, masks, layout)
         evidence = gather_evidence(refined, log_error, scores, hidden, colour, features, layout)
-        return Prediction(refined, log_error, evidence, *self.guard(evidence, log_error))
+        return Prediction(refined, log_error, evidence, *self.guard(evidence, log_error, refined.mismatch))
