@@ -54,6 +54,11 @@ def test_a_masked_body_is_unknown(ring, room):
     assert np.isfinite(range_m[:80]).mean() > 0.9
 
 
+@pytest.fixture(scope="module")
+def default(ring):
+    return OmniDepth(ring)
+
+
 def with_intruder(rig: Rig, seed, kind, half, yaw, gap_m):
     scene = scene_for(rig, seed)
     stage = Stage(Dice(seed), len(scene.atlas), 0)
@@ -68,11 +73,11 @@ def with_intruder(rig: Rig, seed, kind, half, yaw, gap_m):
     [(BOX, (0.01, 1, 1)), (ELLIPSOID, (0.15, 0.15, 0.15)), (CYLINDER, (0.06, 0.06, 1))],
     ids=["wall", "ball", "pole"],
 )
-def test_something_too_close_is_not_reported_as_far(fast, ring, kind, half, yaw):
-    frame = render_rig(ring, with_intruder(ring, 7, kind, half, yaw, 0.3), 160)
-    reported = fast(frame.images).range[frame.range < fast.min_range_m]
-    assert reported.size > 200
-    assert np.mean(reported > 2 * fast.min_range_m) < 0.01
+def test_something_too_close_is_not_reported_as_far(default, ring, kind, half, yaw):
+    frame = render_rig(ring, with_intruder(ring, 7, kind, half, yaw, 0.3))
+    reported = default(frame.images).range[frame.range < default.min_range_m]
+    assert np.isneginf(reported).mean() > 0.2
+    assert np.mean(reported > 2 * default.min_range_m) < 0.01
 
 
 def test_what_is_nearer_than_a_chosen_minimum_is_too_close(ring, room):

@@ -4,10 +4,11 @@ import math
 from pathlib import Path
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from geo_perception.errors import InputError
-from geo_perception.omni.network.layers import fold_batch_norms
+from geo_perception.omni.network.layers import fold_batch_norms, shrink, stretch
 from geo_perception.omni.network.student import Student
 from geo_perception.runtime.weights import load_weights, save_weights
 
@@ -17,6 +18,7 @@ MIN_BASELINE_RADII = 0.05  # with less across a ray, it has no parallax to measu
 MIN_PARALLAX_PX = 0.1  # with less, a point can't be told from infinity
 SUSPECT_ODDS = 0.5  # of "too close" against "right", from which the range is unknown: a gap costs less than a miss
 TOO_CLOSE_CHANCE = 0.7
+HALO_SHARE = 0.2  # of a neighbouring 8x8 cell that is too close
 
 
 def load_student(path: Path) -> Student:
@@ -57,10 +59,13 @@ class DeployedStudent(nn.Module):
 
         parallax_px = inverse * (2 * offsets.norm(dim=1).max() * views.shape[2] / math.pi)
         range_m = torch.where(parallax_px < MIN_PARALLAX_PX, math.inf, unit_m / inverse.clamp(min=1e-6))
-        confidence = torch.where((baseline < MIN_BASELINE_RADII) | (close > SUSPECT_ODDS * right), 0.0, right)
+        too_close = (close > TOO_CLOSE_CHANCE) & (baseline >= MIN_BASELINE_RADII)
+        # The guard is coarse and rounds corners off, so what surrounds its finds is not trusted either.
+        beside = stretch(F.max_pool2d(shrink(too_close.float()[None], 8), 3, 1, 1), 8)[0] > HALO_SHARE
+        confidence = torch.where((baseline < MIN_BASELINE_RADII) | (close > SUSPECT_ODDS * right) | beside, 0.0, right)
         confidence = torch.where(confidence < min_confidence, 0.0, confidence)
         range_m = torch.where(range_m < min_range_m, -math.inf, range_m)
         range_m = torch.where(confidence > 0, range_m, math.nan)
-        range_m = torch.where((close > TOO_CLOSE_CHANCE) & (baseline >= MIN_BASELINE_RADII), -math.inf, range_m)
+        range_m = torch.where(too_close, -math.inf, range_m)
         red, green, blue = (colour * 255 + 0.5).floor().chunk(3)
         return torch.cat([range_m, confidence, 65536 * red + 256 * green + blue])
