@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from geo_perception.arrays import Array
-from geo_perception.robust.kernels.problem import FUNDAMENTAL, HOMOGRAPHY, SAMPLE_SIZES, Problem
+from geo_perception.robust.kernels.problem import ESSENTIAL, FUNDAMENTAL, HOMOGRAPHY, SAMPLE_SIZES, Problem
 from geo_perception.robust.kernels.refinement import polish, tune
 from geo_perception.robust.kernels.residuals import squared_errors, within
 from geo_perception.robust.kernels.sampling import sample
 from geo_perception.robust.kernels.search import search
+from geo_perception.robust.kernels.solvers import solve
 from geo_perception.robust.verdict import Support
 
 
@@ -71,7 +72,13 @@ class Strategy:
         return squared_errors(self.problem, self.model)
 
     def paper(self) -> None:
+        """The search alone, on all matches. Under outliers a free F moves more smoothly than E, so E tries both."""
         self._search(self._all, PAPER_SEARCH)
+        if self.problem.kind == ESSENTIAL and len(self._all) > SAMPLE_SIZES[FUNDAMENTAL]:
+            free = self.problem._replace(kind=FUNDAMENTAL)
+            inliers = within(squared_errors(free, search(free, self._all, *PAPER_SEARCH)[1]), 1.0)
+            if len(inliers) > self._needed:
+                self._tune(solve(self.problem, inliers))
 
     def explore(self) -> None:
         """Find the structure with the most support."""

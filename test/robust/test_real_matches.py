@@ -7,7 +7,7 @@ from geo_perception.robust import find_essential, find_fundamental, find_homogra
 FINDERS = {"E": find_essential, "F": find_fundamental, "H": find_homography}
 
 
-@pytest.mark.parametrize(("kind", "unscored", "scored"), [("E", 90, 91), ("F", 60, 62), ("H", 81.5, 81.5)])
+@pytest.mark.parametrize(("kind", "unscored", "scored"), [("E", 90, 91), ("F", 60, 62), ("H", 82, 82)])
 def test_auc_on_real_matches(real_data, kind, unscored, scored):
     scorer = runpy.run_path(str(real_data / "matches" / "score_matches.py"))
     cases = scorer["load_split"](real_data / "matches" / "dev", kind)
