@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from geo_perception.atomic import atomic_write
+from geo_perception.atomic import write_bytes
 from geo_perception.cli.flags import flags_for, out_folder
 from geo_perception.geometry.rig import MAX_CAMERAS, MIN_CAMERAS
 from geo_perception.io import load_rig
@@ -25,8 +25,7 @@ def chosen_network(calibration: Path | None, cameras: int, **settings: Any) -> N
 
 
 def write(path: Path, content: bytes) -> None:
-    with atomic_write(path) as stream:
-        stream.write(content)
+    write_bytes(path, content)
     click.echo(f"Wrote {path}")
 
 

@@ -3,13 +3,13 @@
 import base64
 from pathlib import Path
 
-import cv2
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from geo_perception.arrays import Array, ByteArray, FloatArray
 from geo_perception.atomic import write_text
 from geo_perception.evaluation.range_metrics import RangeScore, relative_error
+from geo_perception.io.images import image_to_bytes
 from geo_perception.omni import OmniResult
 from geo_perception.omni.preview import colour_range
 from geo_perception.scenes import RigFrame
@@ -18,8 +18,7 @@ WORST_ERROR = 0.25  # where the error picture saturates
 
 
 def data_url(picture: Array) -> str:
-    png = cv2.imencode(".png", picture if picture.ndim == 2 else picture[..., ::-1])[1]
-    return "data:image/png;base64," + base64.b64encode(png.data).decode()
+    return "data:image/png;base64," + base64.b64encode(image_to_bytes(picture, Path("picture.png"))).decode()
 
 
 def colour_error(range_m: FloatArray, truth_m: FloatArray) -> ByteArray:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from geo_perception.arrays import Array, ByteArray
-from geo_perception.atomic import atomic_write
+from geo_perception.atomic import write_bytes
 from geo_perception.errors import InputError
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"})
@@ -53,14 +53,17 @@ def to_uint8(array: Array) -> ByteArray:
 
 def write_image(path: Path | str, image: ByteArray) -> None:
     """Write grey or RGB in the format that the suffix names. Readers never see a part of the file."""
-    path = Path(path)
+    write_bytes(Path(path), image_to_bytes(image, Path(path)))
+
+
+def image_to_bytes(image: ByteArray, path: Path) -> bytes:
+    """Grey or RGB as the content of a file of this name."""
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise InputError(f"{path} has no image suffix; expected one of {', '.join(sorted(IMAGE_SUFFIXES))}")
     written, encoded = cv2.imencode(path.suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image)
     if not written:
         raise InputError(f"{path} can't hold an image of shape {image.shape}; use .png")
-    with atomic_write(path) as stream:
-        stream.write(encoded.tobytes())
+    return encoded.tobytes()
 
 
 def _decode(data: bytes) -> Array:

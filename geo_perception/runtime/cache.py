@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from geo_perception.atomic import atomic_write
+from geo_perception.atomic import write_bytes
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +35,7 @@ def cached(name: str, make: Callable[[], bytes]) -> bytes:
         logger.warning("%s is damaged; making it again", path)
     content = make()
     try:
-        with atomic_write(path) as stream:
-            stream.write(hashlib.sha256(content).digest() + content)
+        write_bytes(path, hashlib.sha256(content).digest() + content)
     except OSError as error:
         logger.warning("Every start will be slow until GEO_PERCEPTION_CACHE names a writable folder: %s", error)
     return content

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from geo_perception.arrays import Array
-from geo_perception.atomic import atomic_write
+from geo_perception.atomic import write_bytes
 from geo_perception.errors import InputError
 
 FORMAT_VERSION = 1
@@ -18,8 +18,7 @@ FORMAT_VERSION = 1
 
 def save_weights(path: Path, tensors: Mapping[str, Array], model: str, config: Mapping[str, Any]) -> None:
     metadata = {"format_version": str(FORMAT_VERSION), "model": model, "config": json.dumps(config)}
-    with atomic_write(path) as stream:
-        stream.write(save({name: np.array(array, order="C") for name, array in tensors.items()}, metadata))
+    write_bytes(path, save({name: np.array(array, order="C") for name, array in tensors.items()}, metadata))
 
 
 def load_weights(path: Path, model: str) -> tuple[dict[str, Array], dict[str, Any]]:
