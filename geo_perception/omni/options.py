@@ -1,6 +1,7 @@
 """The estimator's settings. The Python API, the command line and the ROS parameters all read them here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from geo_perception.geometry import ErpGrid
 from geo_perception.runtime import BACKENDS
@@ -21,6 +22,6 @@ class OmniOptions:
     def __post_init__(self) -> None:
         check_settings(self)
 
-    @property
+    @cached_property
     def grid(self) -> ErpGrid:
         return ErpGrid(PRESET_HEIGHTS[self.preset], 2 * PRESET_HEIGHTS[self.preset])

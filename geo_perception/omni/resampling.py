@@ -41,23 +41,25 @@ class CameraMap:
         steps = np.linalg.norm(np.diff(pixels[:, ::8], axis=0), axis=2)
         self._density = float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0
         self._camera, self._pixels = camera, np.nan_to_num(pixels)
-        self._plans: dict[tuple[int, ...], Plan] = {}
-        self.plan((camera.height, camera.width))
+        self._size: tuple[int, ...] = (camera.height, camera.width)
+        self._plan = self._plan_for(*self._size)
 
     def plan(self, shape: tuple[int, ...]) -> Plan:
         """For an image of the calibrated size, or one scaled evenly from it."""
-        size = shape[:2]
-        if size not in self._plans:
-            scale = np.array([size[1] / self._camera.width, size[0] / self._camera.height], np.float32)
-            density = self._density * scale[0]
-            halvings = max(int(np.log2(2 * density / HALVE_ABOVE)), 0)
-            block = 2**halvings
-            # Averaging blocks, and then interpolating between them, has a variance of its own.
-            variance = (BLUR**2 * (density**2 - 1) - (block**2 - 1) / 4) / block**2
-            sigma = max(variance, 0.01) ** 0.5
-            kernel = cv2.getGaussianKernel(5 if sigma > 0.75 else 3, sigma).ravel().astype(np.float32)
-            self._plans = {size: Plan(halvings, kernel, (self._pixels + 0.5) * (scale / block) - 0.5)}
-        return self._plans[size]
+        if shape[:2] != self._size:
+            self._size, self._plan = shape[:2], self._plan_for(*shape[:2])
+        return self._plan
+
+    def _plan_for(self, height: int, width: int) -> Plan:
+        scale = np.array([width / self._camera.width, height / self._camera.height], np.float32)
+        density = self._density * scale[0]
+        halvings = max(int(np.log2(2 * density / HALVE_ABOVE)), 0)
+        block = 2**halvings
+        # Averaging blocks, and then interpolating between them, has a variance of its own.
+        variance = (BLUR**2 * (density**2 - 1) - (block**2 - 1) / 4) / block**2
+        sigma = max(variance, 0.01) ** 0.5
+        kernel = cv2.getGaussianKernel(5 if sigma > 0.75 else 3, sigma).ravel().astype(np.float32)
+        return Plan(halvings, kernel, (self._pixels + 0.5) * (scale / block) - 0.5)
 
 
 class Resampler:

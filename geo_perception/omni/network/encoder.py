@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from geo_perception.omni.network.layers import conv_bn, enlarge, precision_of, shrink, stretch
+from geo_perception.omni.network.layers import conv_bn, enlarge, local_contrast, precision_of, shrink, stretch
 
 # (expansion, channels, blocks, stride) of MobileNetV2's first five stages.
 STAGES = ((1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1))
@@ -44,9 +44,7 @@ def normalise(images: Tensor, grey: Tensor, masks: Tensor) -> tuple[Tensor, Tens
     area = masks.mean((2, 3), keepdim=True).clamp(min=1e-6)
     mean = grey.mean((2, 3), keepdim=True) / area
     spread = (((grey - mean) * masks).square().mean((2, 3), keepdim=True) / area).sqrt()
-    cover = blur(masks) + 1e-4
-    detail = (grey - blur(grey) / cover) * masks
-    contrast = detail / (blur(detail.abs()) / cover + 0.008)
+    contrast = local_contrast(grey, masks, blur, 0.008)
     return (images - mean) / (0.5 * spread + 0.12) * masks, contrast.clamp(-4, 4)
 
 

@@ -1,5 +1,7 @@
 """The small building blocks of the network."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -57,6 +59,13 @@ def shrink(x: Tensor, factor: int) -> Tensor:
 def box_mean(x: Tensor, size: int) -> Tensor:
     """The mean of each size x size window, with zeros outside the image."""
     return F.avg_pool2d(F.avg_pool2d(x, (size, 1), 1, (size // 2, 0)), (1, size), 1, (0, size // 2))
+
+
+def local_contrast(grey: Tensor, masks: Tensor, blur: Callable[[Tensor], Tensor], floor: float) -> Tensor:
+    """The detail that `blur` removes from masked `grey`, over its local strength plus `floor`."""
+    cover = blur(masks) + 1e-4
+    detail = (grey - blur(grey) / cover) * masks
+    return detail / (blur(detail.abs()) / cover + floor)
 
 
 def precision_of(module: nn.Module, x: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from geo_perception.omni.network.layers import box_mean
+from geo_perception.omni.network.layers import box_mean, local_contrast
 from geo_perception.omni.network.sphere import Layout
 
 TAP_PX = 0.35  # parallax at one rig radius between the estimate and each of two taps; also the largest correction
@@ -30,9 +30,7 @@ class Refined(NamedTuple):
 
 def fine_detail(grey: Tensor, masks: Tensor) -> Tensor:
     """The highest frequencies, at even strength. `grey` is masked."""
-    cover = F.avg_pool2d(masks, 3, 1, 1) + 1e-4
-    detail = (grey - F.avg_pool2d(grey, 3, 1, 1) / cover) * masks
-    return detail / (F.avg_pool2d(detail.abs(), 3, 1, 1) / cover + 0.004)
+    return local_contrast(grey, masks, lambda x: F.avg_pool2d(x, 3, 1, 1), 0.004)
 
 
 def baseline_across(seen: Tensor, facing: Tensor, layout: Layout) -> Tensor:
