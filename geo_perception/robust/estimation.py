@@ -9,6 +9,7 @@ import numpy as np
 from geo_perception.arrays import Array, FloatArray
 from geo_perception.errors import InputError
 from geo_perception.robust.fit import Fit, Status
+from geo_perception.robust.kernels.algebra import skew
 from geo_perception.robust.kernels.problem import ESSENTIAL, FUNDAMENTAL, HOMOGRAPHY, Problem
 from geo_perception.robust.kernels.refinement import polish
 from geo_perception.robust.kernels.search import fit
@@ -64,10 +65,11 @@ def _search(strategy: Strategy, method: str) -> Status:
     else:
         strategy.explore()
     support = Support(problem, strategy.model)
-    convincing = method == "least_squares" or support.beats_chance()
-    if support.is_collinear(support.inliers if convincing and method != "least_squares" else everything):
+    trusted = method == "least_squares"  # the caller vouches for every match
+    supported = not trusted and support.beats_chance()
+    if support.is_collinear(support.inliers if supported else everything):
         return Status.COLLINEAR_POINTS
-    if not convincing or not strategy.model.any():
+    if not (trusted or supported) or not strategy.model.any():
         return Status.NO_CONSENSUS
     if method == "ranked":
         strategy.narrow()
@@ -99,7 +101,7 @@ def _posed(matches: Matches, problem: Problem, model: Array) -> Fit:
         rotation, translation, status = turn, np.zeros(3), Status.PURE_ROTATION
     else:
         translation, status = np.array([x, y, z]), Status.OK
-    essential = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) @ rotation
+    essential = skew(x, y, z).reshape(3, 3) @ rotation
     return replace(_success(matches, essential, status), R=rotation, t=translation)
 
 

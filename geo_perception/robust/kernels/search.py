@@ -30,6 +30,15 @@ def closest(squares: Array, subset: Array, count: int) -> Array:
 
 
 @kernel
+def algebraic_error(model: Array, rows: Array, i: int) -> float:
+    """What the model leaves of one of the `equations`."""
+    gap = 0.0
+    for j in range(9):
+        gap += model[j] * rows[j, i]
+    return gap
+
+
+@kernel
 def fit(problem: Problem, chosen: Array, previous: Array) -> Array:
     """The linear solution that leaves the least residual on the chosen matches; `previous` if there is none."""
     models = solve(problem, chosen)
@@ -37,14 +46,12 @@ def fit(problem: Problem, chosen: Array, previous: Array) -> Array:
         return models[0]
     rows, least, best = equations(problem, chosen), np.inf, previous
     for k in range(len(models)):
-        total = 0.0
+        total, model = 0.0, models[k]
         for i in range(rows.shape[1]):
-            gap = 0.0
-            for j in range(9):
-                gap += models[k, j] * rows[j, i]
+            gap = algebraic_error(model, rows, i)
             total += gap * gap
         if total < least:
-            least, best = total, models[k]
+            least, best = total, model
     return best
 
 
@@ -78,10 +85,7 @@ def sides(problem: Problem, subset: Array, model: Array) -> tuple[Array, Array]:
     """Split by the sign of each match's first linear equation."""
     rows, parts, counts = equations(problem, subset), np.empty((2, len(subset)), np.int64), np.zeros(2, np.int64)
     for i in range(len(subset)):
-        gap = 0.0
-        for j in range(9):
-            gap += model[j] * rows[j, i]
-        side = int(gap >= 0)
+        side = int(algebraic_error(model, rows, i) >= 0)
         parts[side, counts[side]] = subset[i]
         counts[side] += 1
     return parts[0, : counts[0]], parts[1, : counts[1]]
