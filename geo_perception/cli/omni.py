@@ -13,10 +13,9 @@ from tqdm import tqdm
 
 from geo_perception.atomic import write_text
 from geo_perception.cli.flags import flags_for, out_folder
+from geo_perception.cli.rig_input import open_recording, rig_input
 from geo_perception.errors import InputError
-from geo_perception.io import load_rig, with_masks
-from geo_perception.io.folders import rig_frames
-from geo_perception.io.recording import Frame, check_sizes, read_frames
+from geo_perception.io.recording import Frame, read_frames
 from geo_perception.omni import OmniDepth, OmniOptions
 from geo_perception.omni.files import OUTPUTS, write_result
 
@@ -24,18 +23,14 @@ LISTED = 5  # troubled frames named on the terminal; summary.json has them all
 
 
 @click.command()
-@click.argument("folder", metavar="INPUT", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--calibration", required=True, type=Path, metavar="FILE", help="The rig's calibration")
-@click.option("--masks", type=Path, metavar="DIRECTORY", help="Masks of the robot's body, as <camera>.png")
+@rig_input
 @click.option("--only", multiple=True, type=click.Choice(OUTPUTS), help="Write just this output; may be repeated")
 @out_folder("out")
 @flags_for(OmniOptions)
 def omni(folder: Path, calibration: Path, masks: Path | None, only: Sequence[str], out: Path, **settings: Any) -> None:
     """Turn a fisheye rig's images into 360° range. INPUT holds one folder of images for each camera."""
     options = OmniOptions(**settings)
-    rig = with_masks(load_rig(calibration, masks), folder)
-    files = rig_frames(folder, rig)
-    check_sizes(files, rig)
+    rig, files = open_recording(folder, calibration, masks)
     out.mkdir(parents=True, exist_ok=True)
     estimator, started = OmniDepth(rig, options), time.perf_counter()
     frames = tqdm(read_frames(files, rig), total=len(files), unit="frame", disable=None, leave=False)
