@@ -67,9 +67,9 @@ def pack(image: Array) -> Array:
     return np.concatenate(words)
 
 
-def build_atlas(photos: Sequence[ByteArray] = ()) -> Array:
-    """(textures, texels) int32. `photos` are RGB or grey."""
-    rng = np.random.default_rng(0)
+def build_atlas(photos: Sequence[ByteArray] = (), seed: int = 0) -> Array:
+    """(textures, texels) int32. `photos` are RGB or grey; another `seed` gives other procedural textures."""
+    rng = np.random.default_rng(seed)
     rows = [pack(noise(rng)[..., None].repeat(3, 2)) for _ in NOISE]
     rows += [pack(cells(rng)[0][..., None].repeat(3, 2)) for _ in GRIDS]
     rows += [pack(pattern(rng)) for _ in PATTERNS]
