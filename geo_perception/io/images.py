@@ -1,12 +1,14 @@
-"""Image files, as 8-bit grey (H, W) or RGB (H, W, 3)."""
+"""Image files: pictures as 8-bit grey (H, W) or RGB (H, W, 3), and depth as it is stored."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from geo_perception.arrays import Array, ByteArray
 from geo_perception.atomic import write_bytes
@@ -17,27 +19,31 @@ MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 512 * 2**20
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
 _SENSOR_BITS = (10, 12, 14, 16)
+_DEPTH_TYPES = {"F": np.float32, "I;16": np.uint16, "I;16B": np.uint16, "I": np.uint16}  # "I": a PNG in Pillow 9
 
 
 def read_image(path: Path | str) -> ByteArray:
     """The pixels as the sensor laid them out: EXIF rotation is ignored, and so is alpha."""
-    try:
-        if Path(path).stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB")
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}") from None
-    return np.require(image_from_bytes(data, str(path)), requirements="W")
+    return np.require(image_from_bytes(_content(Path(path)), str(path)), requirements="W")
 
 
 def image_from_bytes(data: bytes, name: str) -> ByteArray:
     """An image file's content, possibly read-only. Errors call it `name`."""
-    try:
+    with _decoding(name):
         return to_uint8(_decode(data))
-    except UnidentifiedImageError:
-        raise InputError(f"{name} is not an image; expected one of {', '.join(_FORMATS)}") from None
-    except (OSError, SyntaxError, ValueError, IndexError, Image.DecompressionBombError, cv2.error) as error:
-        raise InputError(f"{name} can't be read: {' '.join(str(error).split())}") from None
+
+
+def read_depth_image(path: Path) -> Array:
+    """The first page with one deep channel, as stored: float32 or uint16 (H, W). A TIFF's preview is passed over."""
+    data = _content(path)
+    with _decoding(str(path)):
+        for page in ImageSequence.Iterator(Image.open(BytesIO(data), formats=_FORMATS)):
+            if page.mode in _DEPTH_TYPES:
+                return np.array(_vetted(page)).astype(_DEPTH_TYPES[page.mode])
+    raise InputError(
+        f"{path} holds only an 8-bit or colour picture, a thumbnail and not depth; many programs keep only a TIFF's "
+        "first page, so use the file as it was published"
+    )
 
 
 def to_uint8(array: Array) -> ByteArray:
@@ -66,20 +72,44 @@ def image_to_bytes(image: ByteArray, path: Path) -> bytes:
     return encoded.tobytes()
 
 
+def _content(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}") from None
+
+
+@contextmanager
+def _decoding(name: str) -> Iterator[None]:
+    """Turn whatever a bad file makes the decoders raise into an InputError."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")
+            yield
+    except UnidentifiedImageError:
+        raise InputError(f"{name} is not an image; expected one of {', '.join(_FORMATS)}") from None
+    except (OSError, SyntaxError, ValueError, TypeError, LookupError, Image.DecompressionBombError, cv2.error) as error:
+        raise InputError(f"{name} can't be read: {' '.join(str(error).split())}") from None
+
+
+def _vetted(page: Image.Image) -> Image.Image:
+    if page.width * page.height > MAX_PIXELS:
+        raise InputError(f"it is {page.width}x{page.height}; the limit is {MAX_PIXELS // 10**6} megapixels")
+    return page
+
+
 def _decode(data: bytes) -> Array:
     """Pillow vets the file, as OpenCV prints its complaints and pads a cut JPEG; only OpenCV keeps 16-bit colour."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="PIL")
-        image = Image.open(BytesIO(data), formats=_FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise InputError(f"it is {image.width}x{image.height}; the limit is {MAX_PIXELS // 10**6} megapixels")
-        grey = Image.getmodebase(image.mode) == "L"
-        if image.format in ("JPEG", "MPO"):
-            return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
-        if image.format == "PNG":
-            image.verify()  # checksums only, which is quick
-        elif not any(tile[0].startswith("ppm") for tile in image.tile):  # Pillow takes seconds over a deep PNM
-            image.load()
+    image = Image.open(BytesIO(data), formats=_FORMATS)
+    grey = Image.getmodebase(_vetted(image).mode) == "L"
+    if image.format in ("JPEG", "MPO"):
+        return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+    if image.format == "PNG":
+        image.verify()  # checksums only, which is quick
+    elif not any(tile[0].startswith("ppm") for tile in image.tile):  # Pillow takes seconds over a deep PNM
+        image.load()
     flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None:
