@@ -1,8 +1,10 @@
 """Range against the truth, at every pixel of a panorama or at scattered points."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from geo_perception.arrays import FloatArray
 from geo_perception.errors import InputError
@@ -22,6 +24,9 @@ class RangeScore:
     bad3_pct: float  # index error above 3
     median_rel: float
     within_10_pct: float
+    bad1_pct: float
+    bad5_pct: float
+    index_rms: float
 
 
 def inverse_range(range_m: FloatArray) -> FloatArray:
@@ -43,13 +48,17 @@ def score_range(range_m: FloatArray, truth_m: FloatArray, min_range_m: float) ->
     relative = relative_error(range_m, truth_m)[truth_m <= FARTHEST_M]
     if not np.isfinite(relative).any():
         raise InputError(f"no point from {min_range_m:.2f} to {FARTHEST_M} m has both a range and a truth")
+    bad1, bad3, bad5 = (float(100 * np.mean(~(index <= limit))) for limit in (1, 3, 5))
     return RangeScore(
         points=index.size,
         coverage=float(np.isfinite(index).mean()),
         index_mae=float(np.nanmean(index)),
-        bad3_pct=float(100 * np.mean(~(index <= 3))),
+        bad3_pct=bad3,
         median_rel=float(np.nanmedian(relative)),
         within_10_pct=float(100 * np.mean(relative <= 0.1)),
+        bad1_pct=bad1,
+        bad5_pct=bad5,
+        index_rms=float(np.sqrt(np.nanmean(index**2))),
     )
 
 
@@ -62,3 +71,21 @@ def score_points(
     inside = np.abs(90 - 180 * row / height) <= band_deg
     found = range_m[row.astype(int).clip(0, height - 1), column.astype(int) % width]
     return score_range(found[inside], truth_m[inside], min_range_m)
+
+
+def mean_score(scores: Sequence[RangeScore]) -> RangeScore:
+    """Every frame counts the same, as in the papers, whose RMS too is a mean over frames. `points` is the total."""
+    return RangeScore(sum(score.points for score in scores), *np.mean([astuple(s)[1:] for s in scores], 0).tolist())
+
+
+def completed(range_m: FloatArray, min_range_m: float) -> FloatArray:
+    """A panorama with an answer everywhere, like those of the papers' networks.
+
+    What is too close lies at `min_range_m`, and what is unknown takes the range of the nearest known pixel.
+    """
+    unknown = np.isnan(range_m)
+    if unknown.all():
+        raise InputError("no pixel has a range; check that the images are not blank and fit the calibration")
+    width = range_m.shape[1]
+    rows, columns = distance_transform_edt(np.tile(unknown, 3), return_distances=False, return_indices=True)
+    return np.maximum(range_m[rows, columns % width][:, width : 2 * width], min_range_m)
