@@ -13,23 +13,32 @@ from geo_perception.scenes.layout import (
     ROTATION,
 )
 from geo_perception.scenes.textures import SIZE
-from geo_perception.scenes.vectors import Vector, along, dot, f32, kernel, rotate, vector
+from geo_perception.scenes.vectors import Vector, along, dot, f32, kernel, rotate, unit, vector
 
 FAR = 1e6
+ROOT2 = math.sqrt(2)
+
+
+@kernel
+def floor(x: float) -> int:
+    """Numba's `math.floor` is a call into a library, which is slow here."""
+    return int(x) - (x < f32(int(x)))
 
 
 @kernel
 def texel(atlas: Array, index: float, u: float, v: float, footprint: float) -> Vector:
     """Bilinear, repeating, mip-mapped look-up; u, v and footprint are in texture widths."""
-    level = min(max(int(math.log2(f32(footprint * SIZE + 1e-6)) + f32(0.5)), 0), 7)
+    level = 0
+    for k in range(7):  # log2 of the footprint in texels, rounded
+        level += f32(footprint) >= f32(ROOT2 * (1 << k) / SIZE)
     size = SIZE >> level
     start = (4 * (SIZE * SIZE - size * size)) // 3
-    x, y = f32(u * size - 0.5), f32(v * size - 0.5)
-    i, j = math.floor(x), math.floor(y)
+    x, y = f32(u) * f32(size) - f32(0.5), f32(v) * f32(size) - f32(0.5)
+    i, j = floor(x), floor(y)
     fx, fy = x - f32(i), y - f32(j)
-    rgb = (f32(0), f32(0), f32(0))
+    rgb, texture = (f32(0), f32(0), f32(0)), atlas[int(index)]
     for k in range(4):
-        word = atlas[int(index), start + ((j + (k >> 1)) & (size - 1)) * size + ((i + (k & 1)) & (size - 1))]
+        word = texture[start + ((j + (k >> 1)) & (size - 1)) * size + ((i + (k & 1)) & (size - 1))]
         weight = (fx if k & 1 else f32(1) - fx) * (fy if k >> 1 else f32(1) - fy) * f32(1 / 255)
         rgb = along(rgb, (f32(word & 255), f32((word >> 8) & 255), f32((word >> 16) & 255)), weight)
     return rgb
@@ -53,6 +62,15 @@ def surface(prim: Array, p: Vector) -> tuple[Vector, float, float, float]:
             return (zero, zero, p[2]), p[0], p[1], f32(9)
         return (p[0] / (hx * hx), p[1] / (hy * hy), zero), around, -p[2], ez
     return (p[0] / (hx * hx), p[1] / (hy * hy), p[2] / (hz * hz)), around, -p[2], f32(9)
+
+
+@kernel
+def surface_at(prim: Array, point: Vector, ray: Vector) -> tuple[Vector, float, float, float]:
+    """As `surface`, where a ray lands in the world. The normal is a unit vector there, and faces the ray's origin."""
+    n, u, v, edge = surface(prim, rotate(prim, ROTATION, along(point, vector(prim, 0), -1)))
+    normal = along((f32(0), f32(0), f32(0)), vector(prim, ROTATION), n[0])
+    normal = unit(along(along(normal, vector(prim, ROTATION + 3), n[1]), vector(prim, ROTATION + 6), n[2]))
+    return along(normal, normal, -2) if dot(normal, ray) > f32(0) else normal, u, v, edge
 
 
 @kernel
@@ -98,9 +116,12 @@ def intersect(prim: Array, atlas: Array, origin: Vector, ray: Vector, best: floa
 
 
 @kernel
-def trace(prims: Array, atlas: Array, origin: Vector, ray: Vector, limit: float) -> tuple[float, int]:
+def trace(prims: Array, chosen: Array, atlas: Array, origin: Vector, ray: Vector, limit: float) -> tuple[float, int]:
+    """The distance to the nearest of the `chosen` primitives, and its row or -1. A -1 in `chosen` ends the list."""
     best, hit = f32(limit), -1
-    for k in range(len(prims)):
+    for k in chosen:
+        if k < 0:
+            break
         t = intersect(prims[k], atlas, origin, ray, best)
         if t < best:
             best, hit = t, k

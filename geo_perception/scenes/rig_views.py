@@ -1,7 +1,6 @@
 """What a rig's cameras would record in a scene, with the true range from its centre."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from geo_perception.geometry.transforms import LINK_FROM_OPTICAL, pose_from_rpy
 from geo_perception.scenes.raycast import cast
 from geo_perception.scenes.scene import Scene, random_scene
 from geo_perception.scenes.stage import Dice
-from geo_perception.scenes.textures import build_atlas
+from geo_perception.scenes.textures import procedural_atlas
+from geo_perception.scenes.views import develop, metered_gain, pixel_rays
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,24 +30,18 @@ def demo_rig(size: int = 640, cameras: int = 4, radius_m: float = 0.2) -> Rig:
     return Rig.from_poses(ring, poses, body_frame=False)
 
 
-@cache
-def procedural_atlas() -> Array:
-    return build_atlas()
-
-
-def scene_for(rig: Rig, seed: int, kind: str | None = "room") -> Scene:
-    """A procedural scene that leaves the rig a few radii of space."""
-    return random_scene(Dice(seed), procedural_atlas(), max(3.5 * rig.radius_m, 0.5), kind)
+def scene_for(rig: Rig | Camera, seed: int, kind: str | None = "room", atlas: Array | None = None) -> Scene:
+    """A scene that leaves the rig a few radii of space. With no `atlas`, its textures are all procedural."""
+    clearance_m = max(3.5 * rig.radius_m if isinstance(rig, Rig) else 0, 0.5)
+    return random_scene(Dice(seed), procedural_atlas() if atlas is None else atlas, clearance_m, kind)
 
 
 def render_rig(rig: Rig, scene: Scene | int, height: int = 320) -> RigFrame:
     """Render a scene, or the room with this seed. All cameras share one automatic exposure."""
     if isinstance(scene, int):
         scene = scene_for(rig, scene)
-    lights = []
-    for camera, pose in zip(rig.cameras, rig.rig_from_camera, strict=True):
-        pixels = np.stack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)), -1)
-        lights.append(cast(scene, pose[:3, 3], camera.unproject(pixels) @ pose[:3, :3].T)[0])
-    gain = 0.25 / np.mean([np.sqrt(light[light > 0]).mean() for light in lights]) ** 2
-    images = [(255 * np.clip(gain * light, 0, 1) ** (1 / 2.2) + 0.5).astype(np.uint8) for light in lights]
+    posed = zip(rig.cameras, rig.rig_from_camera, strict=True)
+    lights = [cast(scene, pose[:3, 3], pixel_rays(camera) @ pose[:3, :3].T)[0] for camera, pose in posed]
+    gain = metered_gain(lights)
+    images = [develop(light, gain) for light in lights]
     return RigFrame(images, cast(scene, np.zeros(3), ErpGrid(height, 2 * height).rays, shaded=False)[1])

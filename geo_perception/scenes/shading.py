@@ -3,7 +3,7 @@
 import math
 
 from geo_perception.arrays import Array
-from geo_perception.scenes.intersection import FAR, surface, texel, trace
+from geo_perception.scenes.intersection import FAR, surface_at, texel, trace
 from geo_perception.scenes.layout import (
     AMBIENT,
     COLOUR,
@@ -15,13 +15,14 @@ from geo_perception.scenes.layout import (
     LAYER1,
     LAYER2,
     MIRROR,
-    ROTATION,
     SHIFT,
     SKY,
     SOFT,
     WAVE,
 )
-from geo_perception.scenes.vectors import Vector, along, dot, f32, kernel, rotate, unit, vector
+from geo_perception.scenes.vectors import Vector, along, dot, f32, kernel, unit, vector
+
+LIFT = 0.01  # metres off a surface, from where its shadow ray and its reflection start
 
 
 @kernel
@@ -36,7 +37,8 @@ def sky(world: Array, atlas: Array, ray: Vector) -> Vector:
 
 @kernel
 def shade(
-    prim: Array,
+    prims: Array,
+    hit: int,
     casters: Array,
     world: Array,
     atlas: Array,
@@ -46,12 +48,9 @@ def shade(
     jitter: Vector,
 ) -> tuple[Vector, Vector]:
     """Linear radiance leaving a surface point towards the viewer, and the surface normal."""
-    n, u, v, edge = surface(prim, rotate(prim, ROTATION, along(point, vector(prim, 0), -1)))
-    normal = along((f32(0), f32(0), f32(0)), vector(prim, ROTATION), n[0])
-    normal = unit(along(along(normal, vector(prim, ROTATION + 3), n[1]), vector(prim, ROTATION + 6), n[2]))
+    prim = prims[hit]
+    normal, u, v, edge = surface_at(prim, point, ray)
     cosine = -dot(normal, ray)
-    if cosine < f32(0):
-        normal, cosine = along(normal, normal, -2), -cosine
     blur = f32(footprint) / (cosine + f32(0.02)) ** f32(0.6)
     red, green, blue = vector(prim, COLOUR)
     for layer in range(2):
@@ -74,8 +73,8 @@ def shade(
         towards = unit(towards)
         power = max(dot(towards, normal), f32(0)) / (f32(1) + square * world[at + 6])
         if lamp == 0 and power > f32(0):
-            start = along(point, normal, 0.01)
-            if trace(casters, atlas, start, towards, math.sqrt(square))[1] >= 0:
+            start = along(point, normal, LIFT)
+            if trace(prims, casters, atlas, start, towards, math.sqrt(square))[1] >= 0:
                 power = f32(0)
         light = along(light, vector(world, at + 3), power)
         if prim[GLOSS] > f32(0):
@@ -85,29 +84,36 @@ def shade(
 
 
 @kernel
+def bounced(prim: Array, normal: Vector, ray: Vector, jitter: Vector) -> Vector:
+    return unit(along(along(ray, normal, -2 * dot(normal, ray)), jitter, prim[MIRROR + 1]))
+
+
+@kernel
 def radiance(
     prims: Array,
     casters: Array,
+    mirrored: Array,
     world: Array,
     atlas: Array,
     origin: Vector,
     ray: Vector,
+    t: float,
+    hit: int,
     pixel_angle: float,
     jitter: Vector,
 ) -> Vector:
-    t, hit = trace(prims, atlas, origin, ray, FAR)
+    """Along a ray that `trace` has followed. `casters` lists what may shade its end, `mirrored` what may show there."""
     if hit < 0:
         return sky(world, atlas, ray)
     point = along(origin, ray, t)
-    rgb, normal = shade(prims[hit], casters, world, atlas, point, ray, t * pixel_angle, jitter)
+    rgb, normal = shade(prims, hit, casters, world, atlas, point, ray, t * pixel_angle, jitter)
     if prims[hit, MIRROR] > f32(0):
-        cosine = -dot(normal, ray)
-        bounce = unit(along(along(ray, normal, 2 * cosine), jitter, prims[hit, MIRROR + 1]))
-        start = along(point, normal, 0.01)
-        t2, hit2 = trace(casters, atlas, start, bounce, FAR)
-        seen = sky(world, atlas, bounce)
-        if hit2 >= 0:
+        start, bounce = along(point, normal, LIFT), bounced(prims[hit], normal, ray, jitter)
+        t2, hit2 = trace(prims, mirrored, atlas, start, bounce, FAR)
+        if hit2 < 0:
+            seen = sky(world, atlas, bounce)
+        else:
             there, blur = along(start, bounce, t2), f32(3) * (t + t2) * pixel_angle
-            seen, _ = shade(casters[hit2], casters[:0], world, atlas, there, bounce, blur, jitter)
-        rgb = along(rgb, seen, prims[hit, MIRROR] * (f32(0.3) + (f32(1) - cosine) ** 3))
+            seen, _ = shade(prims, hit2, casters[:0], world, atlas, there, bounce, blur, jitter)
+        rgb = along(rgb, seen, prims[hit, MIRROR] * (f32(0.3) + (f32(1) + dot(normal, ray)) ** 3))
     return rgb

@@ -1,6 +1,7 @@
 """The texture atlas: procedural noise, grids and patterns, then photographs, with mip levels."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -77,3 +78,8 @@ def build_atlas(photos: Sequence[ByteArray] = (), seed: int = 0) -> Array:
         image = np.atleast_3d(cv2.resize(photo, (SIZE, SIZE), interpolation=cv2.INTER_AREA)) * np.full(3, 1 / 255)
         rows.append(pack(image * np.clip(0.48 / (image.mean() + 1e-3), 0.6, 1.5)))
     return np.stack(rows)
+
+
+@cache
+def procedural_atlas() -> Array:
+    return build_atlas()

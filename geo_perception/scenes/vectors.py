@@ -11,9 +11,9 @@ Vector = tuple[float, float, float]
 f32: Any = numba.float32
 # Not the whole of fastmath: rays outside a lens's field are NaN.
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}, "error_model": "numpy"}
-allocating_kernel = numba.njit(cache=True, nogil=True, **_OPTIONS)
 # Inlined, and with no reference counts on arrays: calls and counts would take three quarters of the time.
-kernel = numba.njit(cache=True, forceinline=True, **{**_OPTIONS, "_nrt": False})
+# Kernels allocate nothing and call only `math`, so that Numba can compile the same source for CUDA.
+kernel = numba.njit(cache=True, nogil=True, forceinline=True, **{**_OPTIONS, "_nrt": False})
 
 
 @kernel
@@ -40,3 +40,13 @@ def vector(row: Array, at: int) -> Vector:
 @kernel
 def rotate(row: Array, at: int, a: Vector) -> Vector:
     return dot(vector(row, at), a), dot(vector(row, at + 3), a), dot(vector(row, at + 6), a)
+
+
+@kernel
+def absolute(a: Vector) -> Vector:
+    return abs(a[0]), abs(a[1]), abs(a[2])
+
+
+@kernel
+def store(row: Array, a: Vector) -> None:
+    row[0], row[1], row[2] = a
