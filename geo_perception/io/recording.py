@@ -41,6 +41,14 @@ def check_sizes(frames: Sequence[FrameFiles], rig: Rig) -> None:
                 raise misfit
 
 
+def spread_evenly(frames: Sequence[FrameFiles], count: int) -> list[FrameFiles]:
+    """At most `count` frames, each from the middle of its share of the recording. Complete frames are preferred."""
+    complete = [frame for frame in frames if all(frame.paths)]
+    pool = complete if len(complete) >= min(count, len(frames)) else frames
+    count = min(count, len(pool))
+    return [pool[(2 * k + 1) * len(pool) // (2 * count)] for k in range(count)]
+
+
 def read_frames(frames: Sequence[FrameFiles], rig: Rig) -> Iterator[Frame]:
     """A missing, unreadable or wrongly sized image is a fault of its frame alone."""
     with ThreadPoolExecutor(len(rig.cameras)) as pool:
