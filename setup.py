@@ -11,6 +11,7 @@ ROS_WHEELS = [
     "ros-jazzy-geometry-msgs",
     "ros-jazzy-sensor-msgs",
 ]
+TRAINING = ["matplotlib>=3.6", "torch>=2.9", "transformers>=4.56"]  # the first with Muon, and with DINOv3
 
 setup(
     name=NAME,
@@ -47,10 +48,18 @@ setup(
     ],
     extras_require={
         "ros": ROS_WHEELS,
-        "train": [],
+        "train": TRAINING,
+        "render-cuda": ["numba-cuda[cu13]"],
         "surface": [],
         "tensorrt": [f"tensorrt>=10.3; {PC}"],  # JetPack brings its own
-        "test": ["pytest>=8", "rosbags", f"tensorrt-rtx-cu13-libs; {PC}", f"tensorrt-rtx-cu13-bindings; {PC}"],
+        "test": [
+            *TRAINING,
+            "numba-cuda[cu13]",
+            "pytest>=8",
+            "rosbags",
+            f"tensorrt-rtx-cu13-libs; {PC}",
+            f"tensorrt-rtx-cu13-bindings; {PC}",
+        ],
     },
     entry_points={
         "console_scripts": [

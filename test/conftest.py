@@ -36,3 +36,19 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data in ../shared/data is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_dino(tmp_path_factory):
+    """Makes the folder of a real DINO architecture, small and untrained, so that no test needs the Hub."""
+    import torch
+    import transformers
+
+    def make(family="dinov2"):
+        torch.manual_seed(0)
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+        folder = tmp_path_factory.mktemp(family)
+        transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes)).save_pretrained(folder)
+        return str(folder)
+
+    return make

@@ -1,4 +1,4 @@
-"""The student as `runtime` sees it, for a number of cameras and a resolution. It is the same for every such rig."""
+"""The network as `runtime` sees it, for a number of cameras and a resolution. It is the same for every such rig."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from geo_perception.omni.options import OmniOptions
 from geo_perception.omni.resampling import widened_rays
 from geo_perception.runtime import Network
 from geo_perception.runtime.cache import fingerprint
+from geo_perception.runtime.weights import load_weights
 
 if TYPE_CHECKING:
     from torch import nn
@@ -27,12 +28,14 @@ def student_network(cameras: int, options: OmniOptions) -> Network:
         raise InputError(f"{weights} is not a weights file; expected a safetensors file under 1 GB")
 
     def build() -> "nn.Module":
-        from geo_perception.omni.network.deployed import DeployedStudent, load_student
+        from geo_perception.omni.network.deployed import DeployedStudent
+        from geo_perception.omni.network.storage import load_network
 
-        return DeployedStudent(load_student(weights))
+        return DeployedStudent(load_network(weights))
 
     sources = [*sorted(Path(network.__file__).parent.glob("*.py")), weights]
-    name = f"omni_student_{cameras}x{options.grid.height}"
+    role = "teacher" if "dino" in load_weights(weights, *network.MODELS.values())[1] else "student"
+    name = f"{network.MODELS[role]}_{cameras}x{options.grid.height}"
     key = fingerprint(*(path.read_bytes() for path in sources))
     return Network(name, key, build, example_input(cameras, options.grid), outputs_agree)
 

@@ -16,7 +16,7 @@ class OmniOptions:
     min_range_m: float = setting(0.0, "Nearest range to look for; 0 suits it to the rig's size", limits=(0, 100))
     min_confidence: float = setting(0.2, "Range below this confidence is unknown", limits=(0, 1))
     backend: str = setting("auto", "What runs the network", choices=BACKENDS)
-    weights: str = setting("", "A safetensors file; empty means the packaged student")
+    weights: str = setting("", "A student's or teacher's file; empty means the packaged student")
     threads: int = setting(0, "CPU threads for the network; 0 means all cores", limits=(0, 256))
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ from torch import Tensor
 
 from geo_perception.arrays import Array
 from geo_perception.runtime.cuda_graph import CudaGraph
+from geo_perception.runtime.memory import channels_last
 from geo_perception.runtime.network import Network, Precision
 
 
@@ -17,9 +18,7 @@ class TorchRunner:
         if threads:
             torch.set_num_threads(threads)
         self._module = network.module(self.precision).to(self.device).requires_grad_(False)
-        for layer in self._module.modules():
-            if isinstance(layer, torch.nn.Conv2d):
-                layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+        channels_last(self._module)
         self._graph = CudaGraph(self._module, network.example.values()) if self.device == "cuda" else None
 
     def __call__(self, *inputs: Array | Tensor) -> Array:

@@ -13,7 +13,7 @@ from geo_perception.arrays import Array
 from geo_perception.atomic import write_bytes
 from geo_perception.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_weights(path: Path, tensors: Mapping[str, Array], model: str, config: Mapping[str, Any]) -> None:
@@ -21,8 +21,8 @@ def save_weights(path: Path, tensors: Mapping[str, Array], model: str, config: M
     write_bytes(path, save({name: np.array(array, order="C") for name, array in tensors.items()}, metadata))
 
 
-def load_weights(path: Path, model: str) -> tuple[dict[str, Array], dict[str, Any]]:
-    """The tensors and configuration of a file that holds `model`."""
+def load_weights(path: Path, *models: str) -> tuple[dict[str, Array], dict[str, Any]]:
+    """The tensors and configuration of a file that holds one of `models`."""
     try:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
@@ -30,10 +30,12 @@ def load_weights(path: Path, model: str) -> tuple[dict[str, Array], dict[str, An
         config = dict(json.loads(metadata.get("config", "{}")))
     except (OSError, SafetensorError, TypeError, ValueError) as error:
         raise InputError(f"cannot read {path} as safetensors weights: {error}") from error
-    if metadata.get("model") != model:
-        raise InputError(f"{path} holds {metadata.get('model', 'an unnamed model')}; expected {model}")
-    if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
-        raise InputError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}, so upgrade it")
+    if metadata.get("model") not in models:
+        raise InputError(f"{path} holds {metadata.get('model', 'an unnamed model')}; expected {' or '.join(models)}")
+    if (version := metadata.get("format_version")) not in [str(k + 1) for k in range(FORMAT_VERSION)]:
+        raise InputError(
+            f"{path} has format version {version}; this release reads 1 to {FORMAT_VERSION}, so upgrade it"
+        )
     if broken := [name for name, array in tensors.items() if not np.isfinite(array).all()]:
         raise InputError(f"{path} has values that are not finite in {broken[0]}; its training diverged")
     return tensors, config

@@ -11,8 +11,8 @@ from geo_perception.geometry import ErpGrid
 from geo_perception.omni import OmniOptions
 from geo_perception.omni.model import EXAMPLE_RANGE, student_network
 from geo_perception.omni.network import MARGIN
-from geo_perception.omni.network.consensus import consensus
-from geo_perception.omni.network.layers import shrink, stretch
+from geo_perception.omni.network.consensus import consensus, consensus_at
+from geo_perception.omni.network.layers import conv_bn, shrink, stretch
 from geo_perception.omni.network.refinement import refine
 from geo_perception.omni.network.sphere import Layout
 
@@ -78,3 +78,28 @@ def test_a_frame_needs_nothing_from_the_host():
     with Watch():
         module(*inputs)
     assert set().union(*touched) == {"meta"}
+
+
+@pytest.mark.parametrize(("channels", "groups"), [(16, 4), (8, 2)])
+def test_the_fused_consensus_and_its_gradient_equal_the_plain_ones(channels, groups):
+    layout, masks = Layout(torch.zeros(2, 3, 3), 8), (torch.rand(6, 1, 8, 12) > 0.3).float()
+    maps, grid = torch.randn(6, channels, 8, 12, requires_grad=True), 2.2 * torch.rand(6, 9, 7, 2) - 1.1
+    fused = torch.cat(consensus_at(grid, maps * masks, masks, layout, groups), 1)
+    plain = torch.cat(consensus(layout.sample(maps * masks, grid), layout.sample(masks, grid), groups), 1)
+    torch.testing.assert_close(fused, plain, atol=1e-4, rtol=1e-4)
+    pull = torch.randn_like(plain)
+    torch.testing.assert_close(*(torch.autograd.grad(x, maps, pull) for x in (fused, plain)), atol=1e-3, rtol=1e-3)
+
+
+def test_a_scaled_kernel_equals_a_batch_norm():
+    block, x = conv_bn(8, 8, 3, 2, 8).eval(), torch.randn(2, 8, 6, 6)
+    for tensor in (block[1].weight, block[1].bias, block[1].running_mean, block[1].running_var):
+        torch.nn.init.uniform_(tensor, 0.5, 2)
+    torch.testing.assert_close(block(x), torch.nn.Sequential(*block)(x))
+
+
+def test_mixed_precision_leaves_geometry_alone():
+    x = torch.rand(1, 1, 8, 8)
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = shrink(stretch(x, 2), 4)
+    assert torch.equal(mixed, shrink(stretch(x, 2), 4))

@@ -35,17 +35,26 @@ class InvertedResidual(nn.Module):
         return x + self.layers(x) if self.residual else self.layers(x)
 
 
-def normalise(images: Tensor, grey: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-    """What cameras agree on whatever their exposure: standardised colour, and the local contrast of masked `grey`."""
+class Views(NamedTuple):
+    """The cameras' panoramas, (B * N, C, H, W + margins)."""
 
+    images: Tensor
+    masks: Tensor
+    grey: Tensor  # masked
+    colour: Tensor  # standardised, so that cameras agree whatever their exposure
+    contrast: Tensor  # local, likewise
+
+
+def normalise(images: Tensor, masks: Tensor) -> Views:
     def blur(x: Tensor) -> Tensor:
         return stretch(F.avg_pool2d(shrink(x, 4), 3, 1, 1), 4)
 
+    grey = images.mean(1, keepdim=True) * masks
     area = masks.mean((2, 3), keepdim=True).clamp(min=1e-6)
     mean = grey.mean((2, 3), keepdim=True) / area
     spread = (((grey - mean) * masks).square().mean((2, 3), keepdim=True) / area).sqrt()
     contrast = local_contrast(grey, masks, blur, 0.008)
-    return (images - mean) / (0.5 * spread + 0.12) * masks, contrast.clamp(-4, 4)
+    return Views(images, masks, grey, (images - mean) / (0.5 * spread + 0.12) * masks, contrast.clamp(-4, 4))
 
 
 class Encoder(nn.Module):
@@ -65,14 +74,14 @@ class Encoder(nn.Module):
         self.context = nn.Conv2d(56, 16, 1)
         self.fine = nn.Conv2d(16, 8, 3, padding=1)
 
-    def forward(self, colour: Tensor, contrast: Tensor, masks: Tensor) -> Features:
-        s2 = self.trunk[0](self.stem(precision_of(self, torch.cat([colour, contrast, masks], 1))))
+    def forward(self, views: Views) -> Features:
+        s2 = self.trunk[0](self.stem(precision_of(self, torch.cat([views.colour, views.contrast, views.masks], 1))))
         s4 = self.trunk[1](s2)
         s8 = self.trunk[2](s4)
         s16 = self.trunk[4](self.trunk[3](s8))
         p8 = self.merge8(torch.cat([s8, enlarge(self.top(s16))], 1))
         p4 = torch.cat([s4, self.merge4(torch.cat([s4, enlarge(p8)], 1))], 1)
-        mask2, mask4 = ((F.avg_pool2d(masks, stride) > 0.7).float() for stride in (2, 4))
+        mask2, mask4 = ((F.avg_pool2d(views.masks, stride) > 0.7).float() for stride in (2, 4))
         return Features(
             self.fine(s2) * mask2, mask2, self.match(p4) * mask4, self.context(p4) * mask4, mask4, p8.float()
         )

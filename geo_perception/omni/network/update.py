@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from geo_perception.omni.network.consensus import consensus
+from geo_perception.omni.network.consensus import consensus_at
 from geo_perception.omni.network.encoder import Features
 from geo_perception.omni.network.layers import PixelNorm, conv, enlarge, precision_of, stretch
 from geo_perception.omni.network.sphere import Layout
@@ -40,6 +40,18 @@ class Hourglass(nn.Module):
         return self.norm(x + enlarge(self.up8(x8)))
 
 
+def sample_heads(maps: Tensor, grid: Tensor, shift: Tensor) -> Tensor:
+    """Each head's share of the channels, at its own shift from the grid.
+
+    maps (B * N, C, H, W), grid (B * N, h, w, 2), shift (B, HEADS, h, w, 2) -> (B, N, HEADS, C / HEADS, h, w).
+    """
+    views = len(shift), len(grid) // len(shift)
+    shifted = (grid.reshape(*views, 1, -1) + shift.flatten(2)[:, None]).view(-1, *grid.shape[1:])
+    heads = maps.unflatten(1, (HEADS, -1)).flatten(0, 1)
+    samples = F.grid_sample(heads, shifted, padding_mode="border", align_corners=False)
+    return samples.reshape(*views, HEADS, -1, *grid.shape[1:3])
+
+
 class ViewFusion(nn.Module):
     """The context stream and the deformably sampled semantic stream, under learned camera weights."""
 
@@ -58,12 +70,12 @@ class ViewFusion(nn.Module):
         logit = self.view_weight(precision_of(self, 2 * context - mean).flatten(0, 1)).float().unflatten(0, views)
         weight = torch.sigmoid(logit + layout.facing(rays)) * seen
         weight = weight / (weight.sum(1, keepdim=True) + 1e-3)
+        return (context * weight).sum(1), self.gather(hidden, features.semantic, grid, weight), count
+
+    def gather(self, hidden: Tensor, semantic: Tensor, grid: Tensor, weight: Tensor) -> Tensor:
+        """The semantic stream: each head looks once, near the projected point."""
         shift = 0.05 * self.deform(hidden).float().unflatten(1, (HEADS, 2)).permute(0, 1, 3, 4, 2)
-        shifted = (grid.reshape(*views, 1, -1) + shift.flatten(2)[:, None]).view(-1, *grid.shape[1:])
-        heads = features.semantic.unflatten(1, (HEADS, -1)).flatten(0, 1)
-        semantic = F.grid_sample(heads, shifted, padding_mode="border", align_corners=False)
-        semantic = semantic.reshape(*views, -1, *inverse.shape[2:])
-        return (context * weight).sum(1), (semantic * weight).sum(1), count
+        return (sample_heads(semantic, grid, shift).flatten(2, 3) * weight).sum(1)
 
 
 def probe(inverse: Tensor, step: Tensor, features: Features, layout: Layout, rough: bool) -> tuple[Tensor, Tensor]:
@@ -73,7 +85,7 @@ def probe(inverse: Tensor, step: Tensor, features: Features, layout: Layout, rou
     """
     centre, rays = (inverse, layout.rays(4)) if rough else (stretch(inverse, 2), layout.rays(2))
     grid = layout.project(rays, centre + step * torch.linspace(-1, 1, 3, device=inverse.device).view(1, 3, 1, 1))
-    agreed = consensus(layout.sample(features.fine, grid), layout.sample(features.fine_mask, grid), 2)
+    agreed = consensus_at(grid, features.fine, features.fine_mask, layout, 2)
     far, here, near = agreed.variance.chunk(3, 2)
     scale = 2 / (far + here + near + 0.01)
     cues = torch.cat([0.4 * torch.log(1 + 16 * here), (far - near) * scale, (far + near - 2 * here) * scale], 1)

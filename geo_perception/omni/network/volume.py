@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from geo_perception.omni.network import MARGIN
-from geo_perception.omni.network.consensus import consensus
+from geo_perception.omni.network.consensus import consensus_at
 from geo_perception.omni.network.encoder import Features
-from geo_perception.omni.network.layers import conv3d, enlarge, interpolation, precision_of
+from geo_perception.omni.network.layers import conv, conv3d, enlarge, interpolation, precision_of, silent
 from geo_perception.omni.network.sphere import Layout, widen
 
 HYPOTHESES = 32
@@ -31,12 +31,14 @@ class Volume(nn.Module):
         self.merge1 = conv3d(16, 16)
         self.score = nn.Conv2d(8 * HYPOTHESES, HYPOTHESES, 1)
         self.direct = nn.Conv3d(8, 1, 1, bias=False)
+        # The U-Net works at stride 8 and coarser, where a pole is lost.
+        self.local = nn.Sequential(conv(2 * HYPOTHESES, 48), silent(nn.Conv2d(48, HYPOTHESES, 3, padding=1)))
 
     @staticmethod
     def sweep(features: Features, layout: Layout) -> Tensor:
         """Eight cues of agreement for each hypothesis, (B, 8, HYPOTHESES, h, w)."""
         grid = layout.project(layout.rays(4, margin=False), hypotheses(SWEPT, layout.offsets))
-        agreed = consensus(layout.sample(features.match, grid), layout.sample(features.mask, grid), 4)
+        agreed = consensus_at(grid, features.match, features.mask, layout, 4)
         correlation = agreed.correlation.unflatten(1, (2, 2)).mean(2)
         correlation = correlation / (1 + 0.25 * correlation.abs())
         cues = [torch.log(1 + 16 * agreed.variance), correlation, agreed.overlap, agreed.cameras.clamp(max=4) / 2]
@@ -51,4 +53,6 @@ class Volume(nn.Module):
         v2 = self.down2(v1)
         v2 = self.merge2(v2 + self.up3(self.down3(v2)))
         v1 = self.merge1(v1 + self.up2(v2))
-        return (enlarge(self.score(v1.flatten(1, 2))) + self.direct(cues)[:, 0]).float()
+        smooth, direct = enlarge(self.score(v1.flatten(1, 2))), self.direct(cues)[:, 0]
+        beliefs = torch.cat([smooth.softmax(1), direct.softmax(1)], 1)
+        return (smooth + direct + self.local((beliefs + 1e-4).sqrt())).float()
