@@ -12,6 +12,11 @@ from geo_perception.errors import InputError
 COMMANDS = {
     "demo": ("demo:demo", "Render a scene, estimate its range and write a report."),
     "omni": ("omni:omni", "Turn a fisheye rig's images into 360° range."),
+    "check-rig": ("check_rig:check_rig", "Measure how well a calibration fits its images, and refine it."),
+    "evaluate": ("evaluate:evaluate", "Score results against the truth."),
+    "train": ("learning:train", "Train a network."),
+    "distill": ("learning:distill", "Teach a student from a teacher."),
+    "adapt": ("learning:adapt", "Fine-tune the student on a rig's own frames."),
     "export": ("deploy:export", "Write the network as ONNX."),
     "build-engine": ("deploy:build_engine", "Build the network's TensorRT engine."),
 }

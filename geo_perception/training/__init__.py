@@ -1,1 +1,1 @@
-"""Training on rendered scenes."""
+"""Training, distilling and adapting networks."""

@@ -1,56 +1,85 @@
-"""Rendered views of random rigs, with true inverse range, as the network takes them."""
+"""Views of a rig with their true inverse range, as the network takes them, and random variations of them."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from geo_perception.arrays import Array, FloatArray
+from geo_perception.arrays import Array
 from geo_perception.geometry import ErpGrid
+from geo_perception.omni.estimator import NEAREST_RADII
 from geo_perception.omni.network.sphere import widen
-from geo_perception.scenes import Scene
 from geo_perception.scenes.raycast import cast
 from geo_perception.scenes.scene import random_scene
-from geo_perception.scenes.stage import Dice
+from geo_perception.scenes.stage import Dice, rotation
 from geo_perception.training.faults import develop
 from geo_perception.training.intruders import intruders
 from geo_perception.training.rigs import random_rig
 
+UNITS_M = (0.25, 1.5)  # from a hand-held rig's nearest range to a van's
+DEAD_CAMERA_CHANCE = 0.1
 
-@dataclass(frozen=True, eq=False)
-class Views:
+
+class Shot(NamedTuple):
+    """The light that reaches a rig, before any camera's faults."""
+
+    light: Tensor  # (N, 3, H, W), linear
+    masks: Tensor  # (N, 1, H, W), bool
+    off_axis: Tensor  # (N, 1, H, W), 1 at 110° from the lens's axis
+    offsets: Tensor  # (N, 3)
+    inverse: Tensor  # (1, H, W)
+
+
+class Example(NamedTuple):
+    """The network's input and its truth. A batch has one more axis in front."""
+
     images: Tensor  # (N, 3, H, W + margins) in 0..1
     masks: Tensor  # (N, 1, H, W + margins)
     offsets: Tensor  # (N, 3)
-    inverse: Tensor  # (H, W), above 1 where something is nearer than the unit
+    inverse: Tensor  # (1, H, W), above 1 where something is nearer than the unit, NaN where there is no truth
 
 
-def overlay(light: FloatArray, scene: Scene, origin: FloatArray, rays: FloatArray) -> FloatArray:
-    """`light` with the scene's objects drawn over it."""
-    hit = np.isfinite(cast(scene, origin, rays, shaded=False)[1])[..., None]
-    return np.where(hit, cast(scene, origin, np.where(hit, rays, np.nan))[0], light) if hit.any() else light
-
-
-def random_views(seed: int, atlas: Array, slots: int, grid: ErpGrid, variants: int) -> Iterator[Views]:
-    """One scene and rig, each time with other exposures, intruders and dead cameras. The first has no intruder."""
-    dice = Dice(seed)
-    torch.manual_seed(seed)
-    unit_m, rig = dice.log(0.25, 1.5), random_rig(dice, slots, grid)
+def render_shot(dice: Dice, atlas: Array, slots: int, grid: ErpGrid, unit_m: float, intruded: bool = False) -> Shot:
+    """A random rig of up to `slots` cameras in a random scene."""
+    rig = random_rig(dice, slots, grid)
     scene = random_scene(dice, atlas, unit_m * dice.choice((1, 1, 1.5)))
-    eyes, centre, outwards = unit_m * rig.offsets @ rig.world_from_rig.T, np.zeros(3), grid.rays @ rig.world_from_rig.T
-    backdrop = [cast(scene, eye, rays)[0] for eye, rays in zip(eyes, rig.rays, strict=True)]
-    far_m = cast(scene, centre, outwards, shaded=False)[1]
-    for variant in range(variants):
-        lights, range_m, masks = backdrop, far_m, torch.tensor(rig.masks[:, None], dtype=torch.float32)
-        if variant:
-            near = intruders(dice, scene, eyes, unit_m)
-            lights = [overlay(light, near, *view) for light, *view in zip(backdrop, eyes, rig.rays, strict=True)]
-            range_m = np.minimum(far_m, cast(near, centre, outwards, shaded=False)[1])
-        if dice.chance(0.2) and rig.masks.any((1, 2)).sum() > 2:
-            masks[dice.randrange(slots)] = 0
-        off_axis = torch.tensor(rig.off_axis[None, :, None] / math.radians(110), dtype=torch.float32)
-        images = develop(torch.from_numpy(np.stack(lights)).permute(0, 3, 1, 2)[None], masks[None], off_axis)[0]
-        yield Views(widen(images), widen(masks), torch.tensor(rig.offsets).float(), torch.from_numpy(unit_m / range_m))
+    eyes = unit_m * rig.offsets @ rig.world_from_rig.T
+    if intruded:
+        scene = replace(
+            scene, primitives=np.vstack([scene.primitives, intruders(dice, scene, eyes, unit_m).primitives])
+        )
+    light = np.stack([cast(scene, eye, rays)[0] for eye, rays in zip(eyes, rig.rays, strict=True)])
+    range_m = cast(scene, np.zeros(3), grid.rays @ rig.world_from_rig.T, shaded=False)[1]
+    return Shot(
+        torch.from_numpy(light).permute(0, 3, 1, 2).half().contiguous(),
+        torch.from_numpy(rig.masks[:, None]),
+        torch.from_numpy(rig.off_axis[:, None] / math.radians(110)).half(),
+        torch.from_numpy(rig.offsets).float(),
+        torch.from_numpy(unit_m / range_m)[None],
+    )
+
+
+def vary(dice: Dice, shot: Shot) -> Shot:
+    """As good as another shot, for far less time: turned about z, mirrored, recoloured and in another unit."""
+    width, mirrored = shot.inverse.shape[-1], dice.chance(0.5)
+    columns = dice.randrange(width)
+    light, masks, off_axis, inverse = (
+        (x.flip(-1) if mirrored else x).roll(columns, -1) for x in (shot.light, shot.masks, shot.off_axis, shot.inverse)
+    )
+    turn = torch.tensor(rotation(2 * math.pi * columns / width)).view(3, 3)
+    offsets = (shot.offsets * torch.tensor([1, -1 if mirrored else 1, 1])) @ turn.T
+    scale = max(dice.log(0.9, 1.1), NEAREST_RADII * float(offsets.norm(dim=1).max()))
+    if dice.chance(0.25):
+        light = light[:, dice.sample(range(3), 3)]
+    if dice.chance(DEAD_CAMERA_CHANCE) and masks.flatten(1).any(1).sum() > 2:
+        masks[dice.randrange(len(masks))] = False
+    return Shot(light, masks, off_axis, offsets / scale, inverse * scale)
+
+
+def expose(shot: Shot) -> Example:
+    """What imperfect cameras would record. It draws on torch's random numbers."""
+    light, masks, off_axis = (x[None].float() for x in shot[:3])
+    return Example(widen(develop(light, masks, off_axis)[0]), widen(masks[0]), shot.offsets, shot.inverse)
