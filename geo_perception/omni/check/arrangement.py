@@ -85,10 +85,14 @@ def _tolerance(trials: list[_Trial]) -> float:
 def _beats(trial: _Trial, given: _Trial, tolerance: float) -> bool:
     changed = given.matches.of(*trial.arrangement.moved, *trial.arrangement.upside_down)
     now, before = trial.explains(tolerance), given.explains(tolerance)
+    telling = changed.copy()  # without the pairs that neither explains, which match only on repeated patterns
+    for rows in map(given.matches.between, given.matches.pairs):
+        telling[rows] &= (now | before)[rows].sum() >= MIN_MATCHES
     return bool(
         now.sum() - before.sum() >= MIN_MATCHES * max(trial.arrangement.changes, 2)
-        and _share(now, changed) >= CONVINCING
-        and 2 * _share(~now, changed) <= _share(~before, changed)
+        and _share(now, changed) >= CONVINCING / 2
+        and _share(now, telling) >= CONVINCING
+        and 2 * _share(~now, telling) <= _share(~before, telling)
     )
 
 

@@ -34,7 +34,10 @@ def refined_poses(
     matches = _thinned(matches, most)
     votes = _votes(matches)
     turns, spread = np.zeros(3 * len(rig_from_camera)), FIRST_SPREAD
-    pairs, pulled = matches.cameras @ (len(rig_from_camera), 1), np.zeros(len(matches), bool)
+    pairs, pulled = (
+        np.ravel_multi_index(tuple(matches.cameras.T), (len(rig_from_camera),) * 2),
+        np.zeros(len(matches), bool),
+    )
     for done in range(ROUNDS if len(matches) else 0):
         errors = _errors(turns, rig_from_camera, matches)
         scale = CAUCHY_MEDIANS * max(float(np.median(np.abs(errors[: len(matches)]))), LEAST_NOISE)
