@@ -8,6 +8,7 @@
     calibration: ""  # empty: camera_info and /tf_static
     masks: ""
     cameras: 4  # only without a calibration file
+    rig_check_period_s: 60.0  # between checks of the calibration against the images; 0.0 turns them off
 
     # Inputs
     # image_topics: [front/image_raw, right/image_raw, back/image_raw, left/image_raw]

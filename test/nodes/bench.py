@@ -87,7 +87,7 @@ class Bench:
             self.process = subprocess.Popen(words, stdout=log, stderr=log, env=environment)
 
     def usual_parameters(self):
-        return {"preset": "fast", "frame_id": self.frame("rig")}
+        return {"preset": "fast", "frame_id": self.frame("rig"), "rig_check_period_s": 0}
 
     def __enter__(self):
         return self

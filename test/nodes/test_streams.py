@@ -103,6 +103,7 @@ def test_diagnostics_give_the_figures(bench, feed, estimator):
     found = figures(status)
     assert status.level == DiagnosticStatus.OK
     assert (found["backend"], found["stamp_skew_ms"]) == (estimator.backend, "0.0")
+    assert (found["rig_check"], found["rig_checks"]) == ("off", "0")
     assert float(found["rate_hz"]) > 0
     assert float(found["latency_ms"]) >= float(found["inference_ms"]) > 0
 

@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 
 from geo_perception.errors import InputError
 from geo_perception.nodes.diagnostics import Events, Refusals, Report, typical
+from geo_perception.nodes.omni.rig_watch import RigWatch
 
 _SLOW_SHARE = 0.7  # of the fastest camera's rate
 _FRAMES_TO_COMPARE_RATES = 8
@@ -39,14 +40,15 @@ class Health:
         """Each topic is throttled by itself, so that one bad camera doesn't hide another."""
         self._refusals[topic].add(f"Skipped a bad message on {topic}", str(error))
 
-    def report(self, subscribed: bool) -> Report:
+    def report(self, subscribed: bool, watch: RigWatch) -> Report:
         refusals = self._refusals.copy()  # the worker may be adding
         stopped = [text for text in (self.waiting_for and f"waiting for {self.waiting_for}", self.fault) if text]
         problems = [*stopped, *self._stream_problems()]
         problems += [f"bad messages on {topic}: {r.cause}" for topic, r in refusals.items() if r.events.recent]
         if subscribed:
             problems += [f"{camera} is black or covered" for camera in self.covered]
-        values = self._values(sum(r.events.total for r in refusals.values()))
+        problems += watch.problems
+        values = self._values(sum(r.events.total for r in refusals.values())) | watch.values
         if not problems:
             return Report(DiagnosticStatus.OK, "running" if subscribed else "idle: nobody subscribes", values)
         flowing = not stopped and (self.published if subscribed else self.sets).recent

@@ -26,6 +26,9 @@ class NodeOptions(LifecycleOptions):
     scan_max_height_m: float = setting(0.2, "The top of the scan's band, from the rig centre", limits=(-10, 10))
     scan_max_range_m: float = setting(10.0, "The scan is free beyond this distance", limits=(0.1, 1000))
     view_fov_deg: float = setting(90.0, "The field of view of the pinhole depth images", limits=(10, 140))
+    rig_check_period_s: float = setting(
+        60.0, "The rest between checks of the calibration; 0 turns them off", limits=(0, 86400)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

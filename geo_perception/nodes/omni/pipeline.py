@@ -20,6 +20,7 @@ from geo_perception.nodes.omni.inputs import Inputs
 from geo_perception.nodes.omni.options import NodeOptions
 from geo_perception.nodes.omni.outputs import Outputs, Products
 from geo_perception.nodes.omni.rig_source import RigSource
+from geo_perception.nodes.omni.rig_watch import RigWatch
 from geo_perception.nodes.worker import Worker
 from geo_perception.omni import OmniDepth
 from geo_perception.omni.options import OmniOptions
@@ -53,7 +54,7 @@ class Pipeline:
         if self._requested:
             self._build(self._requested)
         self._inputs = Inputs(node, options, self._source, self._health, self._on_set)
-        self._worker = Worker()
+        self._worker, self._watch = Worker(), RigWatch(options.rig_check_period_s)
 
     def tick(self) -> None:
         """Do what no message sets off."""
@@ -66,9 +67,10 @@ class Pipeline:
         self._send_tf()
 
     def report(self) -> Report:
-        return self._health.report(self._outputs.subscribed)
+        return self._health.report(self._outputs.subscribed, self._watch)
 
     def stop(self) -> None:
+        self._watch.stop()
         self._worker.stop()
 
     @property
@@ -101,10 +103,13 @@ class Pipeline:
 
     def _on_set(self, frame_set: FrameSet[Message]) -> None:
         built = self._current
-        if built and self.active and self._outputs.subscribed:
+        if not (built and self.active):
+            return
+        if self._outputs.subscribed:
             self._health.offered += 1
             stamp_ns = frame_set.stamp_ns or self._clock.now().nanoseconds
             self._worker.offer(partial(self._estimate, built, frame_set, stamp_ns))
+        self._watch.offer(built.estimator.rig, partial(self._inputs.decode, frame_set, built.estimator.check))
 
     def _estimate(self, built: _Built, frame_set: FrameSet[Message], stamp_ns: int) -> None:
         self._health.taken += 1
