@@ -13,7 +13,7 @@ from geo_perception.arrays import Array
 from geo_perception.atomic import write_bytes
 from geo_perception.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 
 
 def save_weights(path: Path, tensors: Mapping[str, Array], model: str, config: Mapping[str, Any]) -> None:
@@ -32,10 +32,8 @@ def load_weights(path: Path, *models: str) -> tuple[dict[str, Array], dict[str, 
         raise InputError(f"cannot read {path} as safetensors weights: {error}") from error
     if metadata.get("model") not in models:
         raise InputError(f"{path} holds {metadata.get('model', 'an unnamed model')}; expected {' or '.join(models)}")
-    if (version := metadata.get("format_version")) not in [str(k + 1) for k in range(FORMAT_VERSION)]:
-        raise InputError(
-            f"{path} has format version {version}; this release reads 1 to {FORMAT_VERSION}, so upgrade it"
-        )
+    if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
+        raise InputError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}, so upgrade it")
     if broken := [name for name, array in tensors.items() if not np.isfinite(array).all()]:
         raise InputError(f"{path} has values that are not finite in {broken[0]}; its training diverged")
     return tensors, config

@@ -10,7 +10,7 @@ from geo_perception.runtime.memory import channels_last
 WEIGHT_DECAY = 0.1
 MIN_MATRIX_SIDE = 8  # an output layer or a depthwise kernel gains nothing from being orthogonalised
 ADAM_PACE = 0.5
-MAX_GRADIENT = 1.0
+MAX_GRADIENT = 0.3  # about a usual batch's norm, so that one hard scene can't outweigh ten others
 
 
 def as_matrix(x: Tensor) -> Tensor:

@@ -40,7 +40,7 @@ def test_a_teacher_is_trained_and_then_teaches_a_student(run, small_dino, tmp_pa
     assert read_image(tmp_path / "t/sample.png").shape == (128, 256, 3)
 
     run("distill", "omni", "--teacher", teacher, *lesson, "--out", tmp_path / "s")
-    assert changed(tmp_path / "s/student.safetensors") >= {"encoder", "volume", "update", "sharpen", "guard"}
+    assert changed(tmp_path / "s/student.safetensors") >= {"encoder", "volume", "update", "upsample", "guard"}
     last = json.loads((tmp_path / "s/losses.json").read_text())[-1]
     assert min(last["features"], last["teacher"], last["range"]) > 0
     assert "is a teacher" in run("train", "omni", "--network", "student", "--weights", teacher, status=2)

@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
-import torch
 from safetensors.numpy import save_file
 
 from geo_perception.errors import InputError
-from geo_perception.geometry import ErpGrid
-from geo_perception.omni.model import example_input
 from geo_perception.omni.network import PACKAGED_WEIGHTS
 from geo_perception.omni.network.storage import load_network, save_network
 from geo_perception.runtime.weights import load_weights
@@ -21,27 +18,11 @@ def test_the_student_survives_saving(tmp_path):
     assert PACKAGED_WEIGHTS.stat().st_size < 10e6
 
 
-def test_version_1_opens_whole_and_its_missing_stages_change_next_to_nothing(tmp_path):
-    tensors = load_weights(PACKAGED_WEIGHTS, "omni_student")[0]
-    old = {name: x for name, x in tensors.items() if not name.startswith(("volume.local", "sharpen"))}
-    save_file(old, tmp_path / "old.safetensors", VERSION_1)
-    network = load_network(tmp_path / "old.safetensors")
-    assert all(np.array_equal(network.state_dict()[name], x) for name, x in old.items())
-
-    changes = []
-    network.volume.local.register_forward_hook(lambda _, given, output: changes.append(output.abs().max()))
-    network.sharpen.register_forward_hook(lambda _, given, output: changes.append((output[0] - given[0]).abs().max()))
-    views, masks, offsets, _ = (torch.tensor(x).float()[None] for x in example_input(4, ErpGrid(64, 128)).values())
-    network(views / 255, masks, offsets)
-    assert changes[0] == 0
-    assert changes[1] < 0.005
-
-
 @pytest.mark.parametrize(
     ("metadata", "value", "message"),
     [
         ({"model": "other"}, 0, "holds other"),
-        ({"format_version": "3"}, 0, "format version 3"),
+        ({"format_version": "2"}, 0, "format version 2"),
         ({"config": "["}, 0, "cannot read"),
         ({"config": '{"iterations": 1000}'}, 0, "1000 iterations"),
         ({}, np.nan, "not finite"),

@@ -53,13 +53,6 @@ def conv3d(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
     return Normed(nn.Conv3d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm3d(outputs), nn.ReLU())
 
 
-def silent(layer: nn.Conv2d) -> nn.Conv2d:
-    """The last layer of a branch that is to change nothing until it is trained."""
-    for p in layer.parameters():
-        nn.init.zeros_(p)
-    return layer
-
-
 def enlarge(x: Tensor) -> Tensor:
     return F.interpolate(x, scale_factor=2.0, mode="bilinear")
 

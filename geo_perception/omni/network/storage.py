@@ -12,7 +12,6 @@ from geo_perception.omni.network.teacher import Teacher
 from geo_perception.runtime.weights import load_weights, save_weights
 
 MAX_ITERATIONS = 16
-SINCE_VERSION_2 = ("volume.local.", "sharpen.")  # untrained, these pass on what they get
 
 
 def own_tensors(network: Student) -> dict[str, Tensor]:
@@ -26,8 +25,6 @@ def load_network(path: Path, *roles: str) -> Student:
     if not (isinstance(iterations, int) and 1 <= iterations <= MAX_ITERATIONS):
         raise InputError(f"{path} asks for {iterations!r} iterations; expected 1 to {MAX_ITERATIONS}")
     network = Teacher(str(config["dino"]), iterations) if "dino" in config else Student(iterations)
-    if not any(name.startswith(SINCE_VERSION_2) for name in tensors):
-        tensors |= {name: x.numpy() for name, x in own_tensors(network).items() if name.startswith(SINCE_VERSION_2)}
     shapes = {name: tuple(tensor.shape) for name, tensor in own_tensors(network).items()}
     if wrong := shapes.items() ^ {name: array.shape for name, array in tensors.items()}.items():
         raise InputError(

@@ -1,4 +1,4 @@
-"""The student: features, consensus volume, recurrent re-projection, upsampling, sharpening, refinement and guard."""
+"""The student: features, consensus volume, recurrent re-projection, upsampling, refinement and guard."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from geo_perception.omni.network.encoder import Encoder, Features, Views, normal
 from geo_perception.omni.network.guard import TOO_CLOSE, Guard, gather_evidence
 from geo_perception.omni.network.layers import conv, full_precision, precision_of
 from geo_perception.omni.network.refinement import Refined, refine
-from geo_perception.omni.network.sharpening import Sharpen
 from geo_perception.omni.network.sphere import Layout, narrow
 from geo_perception.omni.network.update import HIDDEN, Update
 from geo_perception.omni.network.volume import HYPOTHESES, Volume, hypotheses
@@ -63,7 +62,6 @@ class Student(nn.Module):
         self.start = nn.Conv2d(HYPOTHESES, HIDDEN, 1)
         self.update = Update()
         self.upsample = Upsample()
-        self.sharpen = Sharpen()
         self.guard = Guard()
 
     def estimate(self, images: Tensor, masks: Tensor, offsets: Tensor) -> Estimate:
@@ -83,8 +81,7 @@ class Student(nn.Module):
             inverse = steps[-1].detach().clamp(0.0, TOO_CLOSE)
             hidden, inverse, appearance = self.update(hidden, inverse, belief, features, layout, iteration == 0)
             steps.append(inverse)
-        upsampled = self.upsample(hidden, appearance, steps[-1])
-        inverse, log_error = (narrow(x) for x in self.sharpen(*upsampled, steps[-1], hidden, features, layout))
+        inverse, log_error = (narrow(x) for x in self.upsample(hidden, appearance, steps[-1]))
         return Estimate(inverse, log_error, steps, scores, hidden, features, views, layout)
 
     def forward(self, images: Tensor, masks: Tensor, offsets: Tensor) -> Prediction:

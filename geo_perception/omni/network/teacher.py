@@ -10,13 +10,20 @@ from torch import Tensor, nn
 
 from geo_perception.omni.network.dino import Dino
 from geo_perception.omni.network.encoder import Encoder, Features, Views
-from geo_perception.omni.network.layers import conv, precision_of, silent
+from geo_perception.omni.network.layers import conv, precision_of
 from geo_perception.omni.network.student import Student
 from geo_perception.omni.network.update import HEADS, HIDDEN, ViewFusion, sample_heads
 
 SEMANTIC = 32
 POINTS = ((1, 0), (0, 1), (-1, 0), (0, -1))  # where each head's samples start, around the projected point
 REACH = 0.04  # of those, as a share of half the view
+
+
+def silent(layer: nn.Conv2d) -> nn.Conv2d:
+    """The last layer of a branch that is to change nothing until it is trained."""
+    for p in layer.parameters():
+        nn.init.zeros_(p)
+    return layer
 
 
 class DualEncoder(Encoder):

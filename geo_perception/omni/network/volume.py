@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from geo_perception.omni.network import MARGIN
 from geo_perception.omni.network.consensus import consensus_at
 from geo_perception.omni.network.encoder import Features
-from geo_perception.omni.network.layers import conv, conv3d, enlarge, interpolation, precision_of, silent
+from geo_perception.omni.network.layers import conv3d, enlarge, interpolation, precision_of
 from geo_perception.omni.network.sphere import Layout, widen
 
 HYPOTHESES = 32
@@ -31,8 +31,6 @@ class Volume(nn.Module):
         self.merge1 = conv3d(16, 16)
         self.score = nn.Conv2d(8 * HYPOTHESES, HYPOTHESES, 1)
         self.direct = nn.Conv3d(8, 1, 1, bias=False)
-        # The U-Net works at stride 8 and coarser, where a pole is lost.
-        self.local = nn.Sequential(conv(2 * HYPOTHESES, 48), silent(nn.Conv2d(48, HYPOTHESES, 3, padding=1)))
 
     @staticmethod
     def sweep(features: Features, layout: Layout) -> Tensor:
@@ -53,6 +51,4 @@ class Volume(nn.Module):
         v2 = self.down2(v1)
         v2 = self.merge2(v2 + self.up3(self.down3(v2)))
         v1 = self.merge1(v1 + self.up2(v2))
-        smooth, direct = enlarge(self.score(v1.flatten(1, 2))), self.direct(cues)[:, 0]
-        beliefs = torch.cat([smooth.softmax(1), direct.softmax(1)], 1)
-        return (smooth + direct + self.local((beliefs + 1e-4).sqrt())).float()
+        return (enlarge(self.score(v1.flatten(1, 2))) + self.direct(cues)[:, 0]).float()
