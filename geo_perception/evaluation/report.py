@@ -1,24 +1,17 @@
 """A range estimate beside its truth, as one HTML file that works offline."""
 
-import base64
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from geo_perception.arrays import Array, ByteArray, FloatArray
-from geo_perception.atomic import write_text
+from geo_perception.arrays import ByteArray, FloatArray
+from geo_perception.evaluation.pages import data_url, write_page
 from geo_perception.evaluation.range_metrics import RangeScore, relative_error
-from geo_perception.io.images import image_to_bytes
 from geo_perception.omni import OmniResult
 from geo_perception.omni.preview import colour_range
 from geo_perception.scenes import RigFrame
 
 WORST_ERROR = 0.25  # where the error picture saturates
-
-
-def data_url(picture: Array) -> str:
-    return "data:image/png;base64," + base64.b64encode(image_to_bytes(picture, Path("picture.png"))).decode()
 
 
 def colour_error(range_m: FloatArray, truth_m: FloatArray) -> ByteArray:
@@ -40,12 +33,12 @@ def write_range_report(
         "Confidence: white is certain": (255 * result.confidence).astype(np.uint8),
         "Panorama, stitched at the estimated range": result.panorama,
     }
-    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-    page = pages.get_template("report.html").render(
+    write_page(
+        path,
+        "report.html",
         caption=caption,
         score=score,
         legend=zip(legend, (f"#{bytes(colour).hex()}" for colour in colours), strict=True),
         cameras=[data_url(image) for image in frame.images],
         panoramas={title: data_url(picture) for title, picture in panoramas.items()},
     )
-    write_text(path, page)
