@@ -1,0 +1,1 @@
+"""A mesh or cloud against the true surface. `scoring.score_mesh` is the way in."""
