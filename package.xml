@@ -19,9 +19,10 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
 
-  <!-- The network's runtimes come from pip, as setup.py lists them: a Jetson needs its own builds. -->
+  <!-- The network's runtimes and trimesh come from pip, as setup.py lists them: a Jetson needs its own builds. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-natsort</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -11,7 +11,7 @@ ROS_WHEELS = [
     "ros-jazzy-geometry-msgs",
     "ros-jazzy-sensor-msgs",
 ]
-TRAINING = ["matplotlib>=3.6", "torch>=2.9", "transformers>=4.56"]  # the first with Muon, and with DINOv3
+TRAINING = ["torch>=2.9", "transformers>=4.56"]  # the first with Muon, and with DINOv3
 
 setup(
     name=NAME,
@@ -30,6 +30,7 @@ setup(
     install_requires=[
         "click>=8",
         "jinja2>=3",
+        "matplotlib>=3.6",
         "natsort>=8",
         "numba>=0.59",
         "numpy>=1.21",
@@ -45,6 +46,7 @@ setup(
         "scipy>=1.8",
         "torch>=2.6",
         "tqdm>=4.60",
+        "trimesh>=5",
     ],
     extras_require={
         "ros": ROS_WHEELS,
@@ -55,6 +57,7 @@ setup(
         "test": [
             *TRAINING,
             "numba-cuda[cu13]",
+            f"point-cloud-utils; {PC}",
             "pytest>=8",
             "rosbags",
             f"tensorrt-rtx-cu13-libs; {PC}",

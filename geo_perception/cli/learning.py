@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,11 +46,11 @@ def options_in(settings: dict[str, Any], kind: Any) -> Any:
 
 
 def prepare_torch(seed: int) -> None:
-    """Refuse a missing extra by name, and seed the layers that start untrained."""
+    """Refuse a torch that is too old, and seed the layers that start untrained."""
     import torch
 
-    if not (find_spec("matplotlib") and hasattr(torch.optim, "Muon")):
-        raise InputError("training needs matplotlib and torch 2.9 or newer; install this package's `train` extra")
+    if not hasattr(torch.optim, "Muon"):
+        raise InputError("training needs torch 2.9 or newer; install this package's `train` extra")
     torch.manual_seed(seed)
 
 

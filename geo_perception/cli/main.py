@@ -1,12 +1,12 @@
-"""The command's entry point. A subcommand is imported only when it runs, so that `--help` answers at once."""
+"""The command's entry point."""
 
 import logging
 import sys
-from pkgutil import resolve_name
 from typing import NoReturn
 
 import click
 
+from geo_perception.cli.lazy import LazyGroup
 from geo_perception.errors import InputError
 
 COMMANDS = {
@@ -22,19 +22,9 @@ COMMANDS = {
 }
 
 
-class LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return resolve_name(f"{__package__}.{COMMANDS[name][0]}") if name in COMMANDS else None
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
-
-
-@click.group(cls=LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=LazyGroup, table=COMMANDS, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="geo_perception")
 @click.pass_context
 def command(ctx: click.Context) -> None:
