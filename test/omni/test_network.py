@@ -13,7 +13,7 @@ from geo_perception.omni.model import EXAMPLE_RANGE, student_network
 from geo_perception.omni.network import MARGIN
 from geo_perception.omni.network.consensus import consensus, consensus_at
 from geo_perception.omni.network.layers import conv_bn, shrink, stretch
-from geo_perception.omni.network.refinement import refine
+from geo_perception.omni.network.refinement import refine, without_slip
 from geo_perception.omni.network.sphere import Layout
 
 NETWORK = student_network(4, OmniOptions("fast"))
@@ -51,6 +51,23 @@ def test_refinement_takes_back_a_third_of_a_small_error():
     start, grey = torch.full((1, 1, 160, 320), 1 / EXAMPLE_RANGE + 0.01), views[:, :1] / 255
     refined = refine(start, torch.full_like(start, -2), views / 255, grey, masks, Layout(offsets[None], 160))
     assert (refined.inverse - 1 / EXAMPLE_RANGE)[..., 40:120, :].abs().median() < 0.0067
+
+
+@pytest.mark.parametrize("baseline", [(0, 0.2, 0), (0, 0, 0.2)])
+def test_a_shift_across_the_epipolar_lines_is_removed_and_one_along_them_is_kept(baseline):
+    layout, seen = Layout(torch.tensor([[baseline, (0, 0, 0)]]).float(), 128), torch.ones(1, 2, 1, 128, 256)
+    detail = 6 * F.avg_pool2d(F.avg_pool2d(torch.randn(1, 1, 128, 256), 3, 1, 1), 3, 1, 1)
+
+    def left_after(axis):
+        level = torch.stack([detail, detail.lerp(detail.roll(1, axis), 0.3)], 1)
+        before, after = (
+            x.diff(dim=1)[..., 52:76, 116:140] for x in (level, without_slip(level, seen, seen.sum(1), layout))
+        )
+        return float((after * before).sum() / before.square().sum())
+
+    along, across = (3, 2) if baseline[1] else (2, 3)  # straight ahead
+    assert abs(left_after(across)) < 0.3
+    assert left_after(along) > 0.9
 
 
 def test_half_precision_agrees_with_single():
