@@ -55,7 +55,7 @@ VARIANTS = {
 def main(
     weights: Path, textures: Path | None, held_out: Path | None, steps: int, scenes: int, height: int, out: Path
 ) -> None:
-    source, teachers = partial(rendered, build_atlas(read_textures(textures) if textures else ())), {}
+    source, teachers = partial(rendered, build_atlas(read_textures(textures) if textures else ()), 0.3), {}
     for name, change in VARIANTS.items():
         torch.manual_seed(0)
         change(teacher := grown(load_network(weights), DEFAULT_DINO))

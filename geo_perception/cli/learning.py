@@ -54,7 +54,9 @@ def prepare_torch(seed: int) -> None:
     torch.manual_seed(seed)
 
 
-def lessons(start: Path, textures: Path | None, dataset: Sequence[Path]) -> tuple["Source", dict[str, Any]]:
+def lessons(
+    start: Path, textures: Path | None, dataset: Sequence[Path], options: RigOptions
+) -> tuple["Source", dict[str, Any]]:
     """Where scenes come from, and what a checkpoint must know of that and of the starting weights."""
     from geo_perception.io.omnimvs import open_dataset
     from geo_perception.io.textures import read_textures
@@ -68,7 +70,8 @@ def lessons(start: Path, textures: Path | None, dataset: Sequence[Path]) -> tupl
     if datasets := [open_dataset(folder, "train") for folder in dataset]:
         return partial(published, datasets), {**recipe, "data": ", ".join(each.name for each in datasets)}
     photos = read_textures(textures) if textures else []
-    return partial(rendered, build_atlas(photos)), {**recipe, "data": f"rendered with {len(photos)} photographs"}
+    source = partial(rendered, build_atlas(photos), options.intruder_share)
+    return source, {**recipe, "data": f"rendered with {len(photos)} photographs"}
 
 
 @click.group()
@@ -92,7 +95,7 @@ def train_omni(
     from geo_perception.training import trainer
     from geo_perception.training.rig_task import RigTask
 
-    source, recipe = lessons(start, textures, dataset)
+    source, recipe = lessons(start, textures, dataset, options)
     network = load_network(start)
     if (role, network.role) == ("teacher", "student"):
         network = grown(network, dino or DEFAULT_DINO)
@@ -122,7 +125,7 @@ def distill_omni(
     from geo_perception.training import trainer
     from geo_perception.training.distillation import Distillation
 
-    source, recipe = lessons(start, textures, dataset)
+    source, recipe = lessons(start, textures, dataset, options)
     networks = load_network(start, "student"), load_network(teacher, "teacher")
     recipe["teacher"] = fingerprint(teacher.read_bytes())
     trainer.train(Distillation(*networks, source, options, recipe), schedule, out)
@@ -147,7 +150,7 @@ def adapt(folder: Path, calibration: Path, masks: Path | None, out: Path, start:
     from geo_perception.training import trainer
     from geo_perception.training.adaptation import Adaptation
 
-    source, recipe = lessons(start, None, ())
+    source, recipe = lessons(start, None, (), options)
     recipe |= {
         "input": str(folder.resolve()),
         "frames": len(frames),

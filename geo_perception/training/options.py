@@ -26,10 +26,14 @@ class RigOptions:
     batch: int = setting(1, "Scenes in a step, for each process", limits=(1, 1024))
     half_size_share: float = setting(0.5, "Share of steps at half the height and twice the batch", limits=(0, 1))
     guard_share: float = setting(1.0, "Share of steps that also train the guard", limits=(0, 1))
+    learn: str = setting("all", "guard leaves the range as it is, and is over twice as fast", choices=("all", "guard"))
+    intruder_share: float = setting(0.3, "Share of rendered scenes with something too close", limits=(0, 1))
     reuse: int = setting(5, "How many varied examples each rendered scene gives", limits=(1, 1000))
 
     def __post_init__(self) -> None:
         check_settings(self)
+        if self.learn == "guard" and self.guard_share < 1:
+            raise InputError(f"guard_share is {self.guard_share}, but when only the guard learns it must be 1")
         if self.height % (multiple := 64 if self.half_size_share else 32):
             raise InputError(
                 f"height is {self.height}; expected a multiple of {multiple}, so that each size is one of 32"

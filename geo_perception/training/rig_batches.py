@@ -16,14 +16,13 @@ from geo_perception.training.views import UNITS_M, Example, Shot, expose, render
 
 USUAL_SLOTS = 4  # rigs of two and three cameras leave some empty
 LARGE_RIG_SHARE = 0.08  # of steps, which have 6 or 8
-INTRUDER_CHANCE = 0.3
 POOL = 96  # shots of each size that are kept for reuse
 
 Source = Callable[[Dice, int, ErpGrid], Shot]  # a new shot, of up to so many cameras where there is a choice
 
 
-def rendered(atlas: Array, dice: Dice, slots: int, grid: ErpGrid) -> Shot:
-    return render_shot(dice, atlas, slots, grid, dice.log(*UNITS_M), dice.chance(INTRUDER_CHANCE))
+def rendered(atlas: Array, intruder_share: float, dice: Dice, slots: int, grid: ErpGrid) -> Shot:
+    return render_shot(dice, atlas, slots, grid, dice.log(*UNITS_M), dice.chance(intruder_share))
 
 
 class RigBatches(IterableDataset[Example]):

@@ -35,6 +35,8 @@ class RigTask(Task):
         super().__init__()
         self.network, self.source, self.options = network.eval(), source, options
         self.recipe = {**recipe, **asdict(options)}
+        if options.learn == "guard":
+            network.requires_grad_(False).guard.requires_grad_(True)
 
     def batches(self, seed: str) -> RigBatches:
         return RigBatches(self.source, self.options, seed)

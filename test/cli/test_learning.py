@@ -46,6 +46,11 @@ def test_a_teacher_is_trained_and_then_teaches_a_student(run, small_dino, tmp_pa
     assert "is a teacher" in run("train", "omni", "--network", "student", "--weights", teacher, status=2)
 
 
+def test_the_guard_can_learn_alone(run, tmp_path):
+    run("train", "omni", "--network", "student", "--learn", "guard", *SMALL, "--steps", 2, "--out", tmp_path)
+    assert changed(tmp_path / "student.safetensors") == {"guard"}
+
+
 def test_a_killed_run_resumes(run, tmp_path):
     arguments = ("train", "omni", "--network", "student", *SMALL, "--steps", 20, "--out", tmp_path)
     with subprocess.Popen([sys.executable, "-m", "geo_perception.cli", *map(str, arguments)]) as process:

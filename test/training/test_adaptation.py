@@ -31,7 +31,7 @@ def test_a_black_recording_is_refused(tmp_path):
     write_image(tmp_path / "black.png", np.zeros((64, 64), np.uint8))
     frames = [FrameFiles(str(k), (tmp_path / "black.png",) * 4) for k in range(3)]
     with pytest.raises(InputError, match="no two cameras see"):
-        Adaptation(load_network(PACKAGED_WEIGHTS), demo_rig(64), frames, partial(rendered, None), RigOptions(64), {})
+        Adaptation(load_network(PACKAGED_WEIGHTS), demo_rig(64), frames, partial(rendered, None, 0), RigOptions(64), {})
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,8 @@ def test_the_loss_is_least_at_the_truth_and_ignores_pixels_without_one(shots):
 def test_processes_draw_other_scenes_of_the_same_sizes():
     options = RigOptions(height=64, reuse=2)
     first, again, other = (
-        list(itertools.islice(RigBatches(partial(rendered, procedural_atlas()), options, seed), 6)) for seed in "aab"
+        list(itertools.islice(RigBatches(partial(rendered, procedural_atlas(), 0.3), options, seed), 6))
+        for seed in "aab"
     )
     assert [x.images.shape for x in first] == [x.images.shape for x in other]
     assert {x.images.shape[3] for x in first} == {32, 64}
