@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import numpy as np
@@ -22,7 +23,18 @@ from geo_perception.training.views import UNITS_M, Example, expose, render_shot
 
 CONFIDENT_SHARE = 0.8
 OBSTACLE_M, TOO_FAR = 3, 1.25
-COLUMNS = ("Mean", "Above 1, %", "Above 3, %", "Whole sphere", "Confident", "Read far, %", "Of obstacles, %")
+SAMPLED = 10_000  # pixels of each scene
+# The last two are of the most confident pixels: of all scenes together / of each scene.
+COLUMNS = ("Mean", "Change, %", "Above 3, %", "Whole sphere", "Confident, x mean", "Read far, %")
+
+
+class Score(NamedTuple):
+    """One scene. Errors are in % of the nearest range's inverse, within 45° of the horizon."""
+
+    mean: float
+    above_3: float
+    whole_sphere: float
+    pixels: np.ndarray  # (SAMPLED, 3): confidence, error, and whether an obstacle is read as too far
 
 
 def held_out(scenes: int, height: int, textures: Path | None, name: str = "test") -> Iterator[tuple[Example, float]]:
@@ -42,36 +54,41 @@ def predict(network: Student, example: Example) -> tuple[Tensor, Tensor]:
     return prediction.refined.inverse[0, 0], interpret(prediction, example.offsets, torch.tensor([1.0, 1, 0]))[1]
 
 
-def score(inverse: Tensor, confidence: Tensor, example: Example, unit_m: float) -> list[float]:
-    """One scene's errors, in % of the nearest range's inverse. The last two are shares of the confident pixels."""
+def score(inverse: Tensor, confidence: Tensor, example: Example, unit_m: float) -> Score:
     truth, height = example.inverse[0], len(inverse)
     error = 100 * (inverse.clamp(0, 1) - truth).abs()
     seen = (narrow(example.masks).sum(0)[0] >= 2) & (truth <= 1)
     latitude = torch.tensor(ErpGrid(height, 2 * height).latitudes)[:, None].expand_as(truth)
     band = seen & (latitude.abs() < np.pi / 4)
     sphere = (error * latitude.cos())[seen].sum() / latitude.cos()[seen].sum()
-    error, inverse, truth, confidence = (x[band] for x in (error, inverse, truth, confidence))
-    confident = confidence.argsort(descending=True)[: round(CONFIDENT_SHARE * len(error))]
-    obstacle = truth[confident] > unit_m / OBSTACLE_M
-    missed = obstacle & (inverse * TOO_FAR < truth)[confident]
-    shares = [100 * (error > 1), 100 * (error > 3), sphere, error[confident], missed, obstacle]
-    return [float(x.double().mean()) for x in (error, *shares)]
+    read_far = (truth > unit_m / OBSTACLE_M) & (inverse * TOO_FAR < truth)
+    pixels = torch.stack([confidence, error, read_far], 2)[band].numpy()
+    sample = np.random.default_rng(0).choice(pixels, SAMPLED)
+    return Score(float(error[band].mean()), float(100 * (error[band] > 3).float().mean()), float(sphere), sample)
 
 
-def table(scores: dict[str, list[list[float]]]) -> str:
-    """Means over the scenes, and the standard error of each mean error's difference from the first row's."""
-    lines = [f"| Weights | {' | '.join(COLUMNS)} | Against the first, % |", "| --- " * (len(COLUMNS) + 2) + "|"]
-    first = np.array(next(iter(scores.values())))[:, 0]
-    for name, rows in scores.items():
-        *means, missed, obstacles = np.mean(rows, 0)
-        gaps = 100 * (np.array(rows)[:, 0] - first) / first.mean()
-        cells = [f"{x:.2f}" for x in (*means, 100 * missed, 100 * missed / obstacles)]
-        lines.append(f"| {name} | {' | '.join(cells)} | {gaps.mean():+.1f} ± {gaps.std() / len(gaps) ** 0.5:.1f} |")
+def confident(pixels: np.ndarray) -> np.ndarray:
+    """The mean error and the share read far, of the most confident."""
+    return pixels[np.argsort(-pixels[:, 0])[: round(CONFIDENT_SHARE * len(pixels))], 1:].mean(0)
+
+
+def table(scores: dict[str, list[Score]]) -> str:
+    """Means over the scenes. The change is against the first row, with its standard error."""
+    lines = [f"| Weights | {' | '.join(COLUMNS)} |", "| --- " * (len(COLUMNS) + 1) + "|"]
+    first = np.array([scene.mean for scene in next(iter(scores.values()))])
+    for name, scenes in scores.items():
+        mean, above_3, sphere = np.mean([scene[:3] for scene in scenes], 0)
+        gaps = 100 * (np.array([scene.mean for scene in scenes]) - first) / first.mean()
+        pooled = confident(np.vstack([scene.pixels for scene in scenes]))
+        each = np.mean([confident(scene.pixels) for scene in scenes], 0)
+        cells = [f"{mean:.3f}", f"{gaps.mean():+.1f} ± {gaps.std() / len(gaps) ** 0.5:.1f}", f"{above_3:.1f}"]
+        cells += [f"{sphere:.2f}", f"{pooled[0] / mean:.2f} / {each[0] / mean:.2f}"]
+        lines.append(f"| {name} | {' | '.join(cells)} | {100 * pooled[1]:.2f} / {100 * each[1]:.2f} |")
     return "\n".join(lines)
 
 
 def compare(networks: dict[str, Student], scenes: int, height: int, textures: Path | None) -> str:
-    scores: dict[str, list[list[float]]] = {name: [] for name in networks}
+    scores: dict[str, list[Score]] = {name: [] for name in networks}
     for network in networks.values():
         channels_last(network)
     for example, unit_m in tqdm(held_out(scenes, height, textures), total=scenes, disable=None, leave=False):
