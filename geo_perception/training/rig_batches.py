@@ -16,7 +16,7 @@ from geo_perception.training.views import UNITS_M, Example, Shot, expose, render
 
 USUAL_SLOTS = 4  # rigs of two and three cameras leave some empty
 LARGE_RIG_SHARE = 0.08  # of steps, which have 6 or 8
-POOL = 96  # shots of each size that are kept for reuse
+POOL, LARGE_RIG_POOL = 64, 12  # shots of each size that are kept for reuse
 
 Source = Callable[[Dice, int, ErpGrid], Shot]  # a new shot, of up to so many cameras where there is a choice
 
@@ -37,15 +37,16 @@ class RigBatches(IterableDataset[Example]):
         dice, options = Dice(f"{self.seed} {worker and worker.id}"), self.options
         sizes = Dice(worker.id if worker else 0)  # the same in every process, so that none waits for another
         torch.manual_seed(dice.getrandbits(32))
-        pools: dict[tuple[int, int], deque[Shot]] = defaultdict(lambda: deque(maxlen=POOL))
+        pools: dict[tuple[int, int], deque[Shot]] = {}
         draws: dict[tuple[int, int], Iterator[int]] = defaultdict(itertools.count)
         grids = {halving: ErpGrid(options.height // halving, 2 * options.height // halving) for halving in (1, 2)}
         while True:
             halving = 2 if sizes.chance(options.half_size_share) else 1
             slots = sizes.choice((6, 6, 8)) if sizes.chance(LARGE_RIG_SHARE) else USUAL_SLOTS
-            pool, examples = pools[halving, slots], []
+            kept = POOL if slots == USUAL_SLOTS else LARGE_RIG_POOL
+            pool, examples = pools.setdefault((halving, slots), deque(maxlen=kept)), []
             for _ in range(max(options.batch * halving * USUAL_SLOTS // slots, 1)):
-                if next(draws[halving, slots]) % options.reuse == 0 or len(pool) < 2 * options.reuse:
+                if next(draws[halving, slots]) % options.reuse == 0 or len(pool) < min(2 * options.reuse, kept):
                     pool.append(self.source(dice, slots, grids[halving]))
                     shot = pool[-1]
                 else:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -71,8 +72,7 @@ class Run:
         reported_s, reported_share = progress.seconds, self.share_done
         with tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}{postfix}", disable=None if first else True) as bar:
             while self.share_done < 1:
-                batch = next(loader)
-                batch = batch._make(x.to(process.device, non_blocking=True) for x in batch)
+                batch = self.fetch(loader)
                 bad_steps = 0 if self.learn(model, batch) else bad_steps + 1
                 if bad_steps == MAX_BAD_STEPS:
                     raise InputError(f"training diverged at step {progress.step}; start again with a lower --rate")
@@ -90,6 +90,13 @@ class Run:
             logger.info("Finished after %d steps; see %s", progress.step, self.out)
             self.task.conclude(self.out)
         return progress
+
+    def fetch(self, loader: Iterator[Any]) -> Any:
+        try:
+            batch = next(loader)
+        except InputError as error:  # a worker's comes with its traceback in front
+            raise InputError(str(error).rpartition("InputError: ")[2].strip()) from error
+        return batch._make(x.to(self.process.device, non_blocking=True) for x in batch)
 
     def learn(self, model: torch.nn.Module, batch: Any) -> bool:
         mixed = self.options.precision == "auto" and self.process.has_bfloat16

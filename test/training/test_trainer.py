@@ -100,6 +100,18 @@ def test_a_step_that_is_not_finite_is_skipped_and_many_end_the_run(tmp_path):
         train(Fit(spoilt=range(1, 1000)), options(steps=1000), tmp_path / "many")
 
 
+def test_a_workers_complaint_arrives_as_its_one_line(tmp_path):
+    class Unreadable(IterableDataset):
+        def __iter__(self):
+            yield from ()
+            raise InputError("7.png can't be read")
+
+    task = Fit()
+    task.batches = lambda seed: Unreadable()
+    with pytest.raises(InputError, match=r"^7\.png can't be read$"):
+        train(task, options(workers=1), tmp_path)
+
+
 def test_paces_scale_the_steps_of_the_parameters_that_they_name():
     def moved(paces):
         task = Fit()
