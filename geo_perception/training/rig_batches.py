@@ -12,7 +12,7 @@ from geo_perception.arrays import Array
 from geo_perception.geometry import ErpGrid
 from geo_perception.scenes.stage import Dice
 from geo_perception.training.options import RigOptions
-from geo_perception.training.views import UNITS_M, Example, Shot, expose, render_shot, vary
+from geo_perception.training.views import UNITS_M, Example, Shot, expose, render_shot, vary, with_body
 
 USUAL_SLOTS = 4  # rigs of two and three cameras leave some empty
 LARGE_RIG_SHARE = 0.08  # of steps, which have 6 or 8
@@ -22,7 +22,8 @@ Source = Callable[[Dice, int, ErpGrid], Shot]  # a new shot, of up to so many ca
 
 
 def rendered(atlas: Array, intruder_share: float, dice: Dice, slots: int, grid: ErpGrid) -> Shot:
-    return render_shot(dice, atlas, slots, grid, dice.log(*UNITS_M), dice.chance(intruder_share))
+    shot = render_shot(dice, atlas, slots, grid, dice.log(*UNITS_M), dice.chance(intruder_share))
+    return with_body(dice, shot) if dice.chance(intruder_share / 2) else shot
 
 
 class RigBatches(IterableDataset[Example]):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from geo_perception.arrays import Array
@@ -21,6 +22,7 @@ from geo_perception.training.rigs import random_rig
 
 UNITS_M = (0.25, 1.5)  # from a hand-held rig's nearest range to a van's
 DEAD_CAMERA_CHANCE = 0.1
+BODY_INVERSE = 2.0
 
 
 class Shot(NamedTuple):
@@ -60,6 +62,23 @@ def render_shot(dice: Dice, atlas: Array, slots: int, grid: ErpGrid, unit_m: flo
         torch.from_numpy(rig.offsets).float(),
         torch.from_numpy(unit_m / range_m)[None],
     )
+
+
+def with_body(dice: Dice, shot: Shot) -> Shot:
+    """The shot with an unmasked mount below the rig, of which each camera sees another part. It counts as too close."""
+    cameras, _, height, width = shot.light.shape
+
+    def waves(columns: int) -> Tensor:
+        coarse = torch.tensor([dice.gauss(0, 1) for _ in range(cameras * 8 * columns)]).view(cameras, 1, 8, columns)
+        return F.interpolate(coarse, (height, width), mode="bicubic")
+
+    from_below = torch.linspace(180, 0, height)[:, None]  # degrees
+    body = from_below < dice.uniform(10, 35) + dice.uniform(1, 6) * waves(10)
+    usual = shot.light.float().sqrt().sum().div(3 * shot.masks.sum()).square()
+    paint = usual * dice.log(0.03, 1) * (dice.uniform(0.05, 0.5) * waves(dice.choice((8, 24, 64)))).exp()
+    hidden = ((shot.masks & ~body).sum(0) < 2) & (shot.masks & body).any(0)
+    light = torch.where(body & shot.masks, paint.half(), shot.light)
+    return shot._replace(light=light, inverse=torch.where(hidden, BODY_INVERSE, shot.inverse))
 
 
 def vary(dice: Dice, shot: Shot) -> Shot:

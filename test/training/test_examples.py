@@ -17,7 +17,7 @@ from geo_perception.training.judging import disagreement
 from geo_perception.training.options import RigOptions
 from geo_perception.training.rig_batches import RigBatches, rendered
 from geo_perception.training.rig_loss import range_losses
-from geo_perception.training.views import expose, render_shot, vary
+from geo_perception.training.views import expose, render_shot, vary, with_body
 
 GRID = ErpGrid(96, 192)
 
@@ -40,6 +40,15 @@ def test_varied_views_match_best_at_their_true_range(shots, seed):
 def test_intruders_come_inside_the_unit(shots):
     crowded = [render_shot(Dice(seed), procedural_atlas(), 4, GRID, 0.5, True) for seed in range(2000, 2004)]
     assert sum(clear.inverse.max() <= 1 < near.inverse.max() for clear, near in zip(shots, crowded, strict=True)) >= 3
+
+
+def test_a_body_hides_what_is_below_and_nothing_else(shots):
+    shot = shots[0]._replace(masks=torch.ones_like(shots[0].masks))
+    covered = with_body(Dice(0), shot)
+    assert (covered.inverse[:, -1] > 1).float().mean() > 0.9
+    assert not torch.equal(covered.light[..., -1, :], shot.light[..., -1, :])
+    assert torch.equal(covered.light[..., :48, :], shot.light[..., :48, :])
+    assert torch.equal(covered.inverse[:, :48], shot.inverse[:, :48])
 
 
 def test_the_loss_is_least_at_the_truth_and_ignores_pixels_without_one(shots):
