@@ -79,7 +79,8 @@ def without_slip(level: Tensor, seen: Tensor, count: Tensor, layout: Layout) -> 
     middle = (offsets * cover).sum(1, keepdim=True) / cover.sum(1, keepdim=True).clamp(min=1e-3)
     (x, y, z), flat = (offsets - middle).chunk(3, 2), 1 - ray_z * ray_z
     along_x, along_y = x * ray_y - y * ray_x, ((x * ray_x + y * ray_y) * ray_z - z * flat) * flat.sqrt()
-    scale = SLIP_GAIN / ((xx * yy - xy * xy) * (along_x * along_x + along_y * along_y + 1e-9))
+    # A lone camera has no such direction. Adding so small a floor would not do: the exporter takes that for zero.
+    scale = SLIP_GAIN / ((xx * yy - xy * xy) * (along_x * along_x + along_y * along_y).clamp(min=1e-9))
     sideways = (slip_y * along_x - slip_x * along_y) * scale
     shift_x, shift_y = (stretch(sideways * part, SLIP_CELL) for part in (-along_y, along_x))
     return level - (shift_x * across + shift_y * down) * seen
