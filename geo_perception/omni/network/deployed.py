@@ -6,14 +6,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from geo_perception.omni.network.guard import TOO_CLOSE
 from geo_perception.omni.network.layers import fold_batch_norms, shrink, stretch
 from geo_perception.omni.network.student import Prediction, Student
 
 MIN_BASELINE_RADII = 0.05  # with less across a ray, it has no parallax to measure
 MIN_PARALLAX_PX = 0.1  # with less, a point can't be told from infinity
-SUSPECT_ODDS = 0.5  # of "too close" against "right", from which the range is unknown: a gap costs less than a miss
-TOO_CLOSE_CHANCE = 0.7
-HALO_SHARE = 0.2  # of a neighbouring 8x8 cell that is too close
+SUSPECT_ODDS = 0.8  # of "too close" against "right", from which the range is unknown: a gap costs less than a miss
+TOO_CLOSE_CHANCE = 0.5
+HALO_SHARE = 0.3  # of a neighbouring 8x8 cell that is too close
 
 
 class DeployedStudent(nn.Module):
@@ -45,7 +46,8 @@ def interpret(prediction: Prediction, offsets: Tensor, limits: Tensor) -> Tensor
     beside = stretch(F.max_pool2d(shrink(too_close.float()[None], 8), 3, 1, 1), 8)[0] > HALO_SHARE
     confidence = torch.where((baseline < MIN_BASELINE_RADII) | (close > SUSPECT_ODDS * right) | beside, 0.0, right)
     confidence = torch.where(confidence < min_confidence, 0.0, confidence)
-    range_m = torch.where(range_m < min_range_m, -math.inf, range_m)
+    # The network saturates at its last hypothesis, so what reads just beyond it may be much nearer.
+    range_m = torch.where(range_m < torch.maximum(min_range_m, TOO_CLOSE * unit_m), -math.inf, range_m)
     range_m = torch.where(confidence > 0, range_m, math.nan)
     range_m = torch.where(too_close, -math.inf, range_m)
     red, green, blue = (colour * 255 + 0.5).floor().chunk(3)
